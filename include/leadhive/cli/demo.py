@@ -33,7 +33,7 @@ def demo(
     beside = multiprocessing.get_context("spawn").Pool(1)
     scored_days, sender = multiprocessing.Pipe(duplex=False)
     with workspace("demo", project, small_data=True) as space, beside:
-        beside.apply_async(_score_leads, [days, sender], error_callback=sender.send)
+        scoring = beside.apply_async(_score_leads, [days, sender], error_callback=sender.send)
         load_users(space)
         for day in days:
             for dag_id in ("user_tags", "marriage"):
@@ -42,6 +42,7 @@ def demo(
             if isinstance(scored := scored_days.recv(), BaseException):
                 raise scored
             profile = _run(space, "user_profile", day)
+        scoring.get()
     counts, model, users = scored["count_grades"], scored["train"], profile["publish_profile"]["users"]
     command = "leadhive" if shutil.which("leadhive") else shlex.quote(os.path.relpath(sys.argv[0]))
     console.tell(f"\n{users:,} generated users have {len(project.tags)} tags in {project.database}.user_profile.")

@@ -42,7 +42,7 @@ class Columns:
             return f"{self.name('value', split.input)} IS NULL", split.left, split.right
         return f"{self.name('down', split.input)} <= {double(-edge)}", split.right, split.left
 
-    def at_once(self, node: Node) -> str | None:
+    def at_once(self, root: Node) -> str | None:
         """An expression for a whole tree, if there is a quicker one than its questions."""
         return None
 

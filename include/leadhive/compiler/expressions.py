@@ -17,7 +17,8 @@ def margin(model: Model, output: int, columns: Columns) -> str:
         for term in model.terms
         if term.weights[output]
     ]
-    trees = [tree(each.root, columns) for each in model.trees if each.output == output]
+    roots = [each.root for each in model.trees if each.output == output]
+    trees = [columns.at_once(root) or tree(root, columns) for root in roots]
     return total(model.base[output], [*trees, *terms])
 
 
@@ -28,8 +29,6 @@ def total(base: float, parts: Sequence[str]) -> str:
 def tree(node: Node, columns: Columns) -> str:
     if not isinstance(node, Split):
         return columns.leaf(node.value)
-    if whole := columns.at_once(node):
-        return whole
     condition, then, otherwise = _question(node, columns)
     return f"IF({condition}, {tree(then, columns)}, {tree(otherwise, columns)})"
 

@@ -37,12 +37,12 @@ class SparkColumns(Columns):
             self.prepared[name] = _whole(number(self.model, split.input), scale, missing_lowest=split.missing_left)
         return f"{name} < {int(split.threshold * scale)}L", split.left, split.right
 
-    def at_once(self, node: Node) -> str | None:
+    def at_once(self, root: Node) -> str | None:
         """A search over a digit becomes an array, which is read only if a mask says that the entry is not zero."""
-        if not _is_table(node, self.model):
+        if not _is_table(root, self.model):
             return None
-        digit = self.name("digit", node.input)
-        values = [_leaf_at(node, at) for at in range(self.model.digits[node.input].radix)]
+        digit = self.name("digit", root.input)
+        values = [_leaf_at(root, at) for at in range(self.model.digits[root.input].radix)]
         mask = sum(1 << at for at, value in enumerate(values) if value)
         signed = int.from_bytes(mask.to_bytes(_MASK_BITS // 8), signed=True)
         # As text, it is one literal to plan instead of one for each entry.
