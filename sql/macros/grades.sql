@@ -5,10 +5,14 @@
 CASE {% for bound in bounds %}WHEN {{ probability }} >= {{ bound | double }} THEN '{{ 'ABCD'[loop.index0] }}' {% endfor %}WHEN {{ probability }} >= 0 THEN 'F' END
 {%- endmacro %}
 
-{# The rule of models/sampling.py: a fifth by id, or the newest rows for a label in time. #}
-{% macro split_of(leads, version) -%}
+{# The rule of models/sampling.py: a fifth by id, or the newest rows for a label in time.
+   Of the leads that began after `last_start`, only the winners have a label yet, so they cannot measure a model. #}
+{% macro split_of(leads, version, last_start=none) -%}
 CASE
         WHEN {{ leads }}.label IS NULL THEN 'open'
+{% if last_start %}
+        WHEN {{ leads }}.starts_on > {{ last_start | literal }} THEN 'early'
+{% endif %}
 {% if version.origin == 'import' %}
         {# Nothing is known to have been kept from a model that was trained elsewhere. #}
 {% elif version.held_out_from %}

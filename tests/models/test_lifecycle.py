@@ -91,6 +91,13 @@ def test_a_planted_future_outcome_changes_no_earlier_day(team, given):
     assert found[0] == found[1]
     graded = pd.DataFrame(found[0]).assign(created=frame["created"])
     assert graded[graded["split"] == "train"]["created"].max() <= graded[graded["split"] == "holdout"]["created"].min()
+    # Of the leads whose five days are not over, only winners have a label. They must not count as held out.
+    young = graded[graded["created"] > str(june(15))]
+    assert set(young["split"]) == {"early", "open"}
+    assert set(graded[graded["split"] == "early"]["id"]) == set(young["id"]) & set(won["lead_id"])
+    held_out = graded[graded["split"] == "holdout"]
+    counted = dict(team.values("after_gradecount", june(20), "grade, holdout_leads"))
+    assert {grade: leads for grade, leads in counted.items() if leads} == held_out["grade"].value_counts().to_dict()
 
 
 def test_an_imported_model_scores_as_it_did_where_it_was_trained(team, given, tmp_path):

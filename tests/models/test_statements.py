@@ -69,7 +69,7 @@ def test_probability_on_a_boundary_gets_the_higher_grade_and_null_gets_none(resu
         "user_id": list("uuuuuuu"),
     }
     reasons = query("reasons", {"id": ["a"], "reasons": ["[]"]})
-    variables = {"bounds": BOUNDS, "version": VERSION, "reasons": reasons, "trend": Trend()}
+    variables = {"bounds": BOUNDS, "version": VERSION, "last_start": None, "reasons": reasons, "trend": Trend()}
     found = result("models/grade.sql", predicted=query("predicted", predicted), **variables)
     split = {id_: "holdout" if zlib.crc32(id_.encode()) % 5 == 0 else "train" for id_ in "abdef"}
     assert found == [

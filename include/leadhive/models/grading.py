@@ -2,7 +2,8 @@
 
 import math
 
-from leadhive.config.scorers import Bounds, Scorer, TopShares
+from leadhive.config.scorers import Bounds, TopShares
+from leadhive.models.leads import Leads
 from leadhive.models.predicting import encoded
 from leadhive.models.versions import Version
 from leadhive.scoring import Explained, reasons
@@ -17,7 +18,8 @@ def lower_bounds(warehouse: Warehouse, grades: Bounds | TopShares, predicted: st
     return [math.inf if bound is None else bound for bound in found.values()]
 
 
-def graded(run: Run, scorer: Scorer, version: Version, featured: str, predicted: str, row_count: int) -> Query:
+def graded(run: Run, leads: Leads, version: Version, featured: str, predicted: str, row_count: int) -> Query:
+    scorer = leads.scorer
     bounds = lower_bounds(run.warehouse, scorer.grades, predicted, row_count)
     explained = None
     if scorer.reasons:
@@ -36,6 +38,7 @@ def graded(run: Run, scorer: Scorer, version: Version, featured: str, predicted:
         predicted=predicted,
         bounds=bounds,
         version=version.metadata,
+        last_start=leads.last_start(run.day) if scorer.label.event else None,
         reasons=explained,
         trend=scorer.trend,
     )

@@ -94,13 +94,13 @@ class Leads:
                 "Say what its values mean with {of: ..., won: [...], lost: [...]}."
             )
 
-    def _last_start(self, day: date) -> date:
+    def last_start(self, day: date) -> date:
         """The latest day whose whole horizon is known on `day`."""
         outcomes = self._run.project.sources[str(self._label.event)]
         return outcomes.day_for(day) - timedelta(days=self._label.within or 0)
 
     def _snapshots(self, day: date) -> list[Query]:
-        last, horizon = self._last_start(day), timedelta(days=self._label.within or 0)
+        last, horizon = self.last_start(day), timedelta(days=self._label.within or 0)
         days = [last - step * horizon for step in range(SNAPSHOTS)]
         days = [start for start in days if start >= (self._label.since or start) and self.has_data(start)]
         if not days:
@@ -108,7 +108,7 @@ class Leads:
         return [self.as_of(start, self.scorer.train_where) for start in days]
 
     def _first_days(self, day: date) -> Query:
-        last = self._last_start(day)
+        last = self.last_start(day)
         rows = self._warehouse.render(
             "sources/first_day_rows.sql",
             source=self.table.source,

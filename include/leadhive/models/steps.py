@@ -77,7 +77,7 @@ def grade(run: Run, scorer: str) -> None:
 
     tables, (featured, predicted, row_count) = ScorerTables(run.project, scorer), _working_data(run)
     ensure(run.warehouse, tables.grade, tables.gradecount, tables.top)
-    query = graded(run, run.project.scorers[scorer], _version(run, scorer), featured, predicted, row_count)
+    query = graded(run, Leads(run, scorer), _version(run, scorer), featured, predicted, row_count)
     # Computed aside first, so that a failure leaves the published day as it was.
     rows = _staged(run, query, row_count)
     run.marks.unmark(tables.gradecount.name, [run.day])

@@ -11,7 +11,7 @@ _USER = Column("user_id", "string", "The user behind the lead, if the source nam
 _LABEL = Column("label", "int", "1 converted, 0 did not, NULL still open")
 _STARTS_ON = Column("starts_on", "string", "The day on which the label's horizon starts")
 _PROBABILITY = Column("probability", "double", "Calibrated probability, to nine decimals")
-_SPLIT = Column("split", "string", "train, holdout (kept out of training) or open (no label)")
+_SPLIT = Column("split", "string", "train, holdout (kept out of training), early (won, horizon not over) or open")
 _VERSION = Column("model_version", "string", "The model that gave the probability")
 _GRADE = Column("grade", "string", "A to D, or F")
 
