@@ -33,6 +33,14 @@ def test_probabilities_are_true_rates_although_the_lost_leads_were_thinned(algor
         assert fitted.recipe.algorithm == "logistic"
 
 
+def test_class_probabilities_are_true_rates_although_the_common_class_was_thinned():
+    whole, _ = population(12_000, 0)
+    labels = np.random.default_rng(2).choice(3, 12_000, p=[0.8, 0.1, 0.1])
+    sample = Sample(whole.rows.assign(label=labels), np.where(labels == 0, 8.0, 1.0), whole.is_held_out)
+    fitted = train(sample.where((labels > 0) | (np.arange(12_000) % 8 == 0)), TYPES, "xgboost", {}, 3)
+    assert fitted.probabilities(population(2000, 1)[0].rows).mean(0) == pytest.approx([0.8, 0.1, 0.1], abs=0.03)
+
+
 def test_the_stored_figures_are_scikit_learns():
     fitted, (unseen, _) = train(population(500, 0)[0], TYPES, "logistic", {}, 0), population(2000, 1)
     found = evaluate(fitted, unseen, Bounds(A=0.8, B=0.6, C=0.4, D=0.2))

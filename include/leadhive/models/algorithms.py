@@ -127,7 +127,7 @@ def _fit(candidate: Candidate, sample: Sample, validation: Sample | None = None)
 
 
 def _fit_trees(candidate: Candidate, sample: Sample, validation: Sample | None) -> xgboost.Booster:
-    params, rows = _TREES | candidate.params, as_dmatrix(candidate.inputs, sample.rows, sample.labels)
+    params, rows = _TREES | candidate.params, _to_learn_from(candidate, sample)
     trees = params.pop("n_estimators")
     if candidate.algorithm == "random_forest":
         # One round of unshrunk regression trees makes each leaf a conversion rate, and their sum the mean rate.
@@ -141,8 +141,14 @@ def _fit_trees(candidate: Candidate, sample: Sample, validation: Sample | None) 
     )
     if not validation:
         return xgboost.train(params, rows, trees)
-    watched = [(as_dmatrix(candidate.inputs, validation.rows, validation.labels), "validation")]
+    watched = [(_to_learn_from(candidate, validation), "validation")]
     return xgboost.train(params, rows, trees, evals=watched, early_stopping_rounds=PATIENCE, verbose_eval=False)
+
+
+def _to_learn_from(candidate: Candidate, sample: Sample) -> xgboost.DMatrix:
+    """Several classes are not calibrated afterwards, so their weights must undo the sampling here."""
+    weights = sample.weights / sample.weights.mean() if candidate.classes else None
+    return as_dmatrix(candidate.inputs, sample.rows, sample.labels, weights)
 
 
 def _fit_logistic(recipe: Recipe, sample: Sample) -> Fitted:

@@ -91,8 +91,10 @@ class Fitted:
         )
 
 
-def as_dmatrix(inputs: list[Input], rows: pd.DataFrame, labels: np.ndarray | None = None) -> "xgboost.DMatrix":
+def as_dmatrix(
+    inputs: list[Input], rows: pd.DataFrame, labels: np.ndarray | None = None, weights: np.ndarray | None = None
+) -> "xgboost.DMatrix":
     import xgboost
 
     types = ["c" if model_input.kind == "code" else "q" for model_input in inputs]
-    return xgboost.DMatrix(matrix(inputs, rows), labels, feature_types=types, enable_categorical=True)
+    return xgboost.DMatrix(matrix(inputs, rows), labels, weight=weights, feature_types=types, enable_categorical=True)
