@@ -48,3 +48,10 @@ def test_psi_follows_its_formula():
     bins = fit_bins(pd.Series([1.0, 1.0, 2.0, 2.0]), np.ones(4), 2)
     assert bins.psi({0: 5, 1: 5}) == 0
     assert bins.psi({0: 8, 1: 2}) == pytest.approx(0.3 * np.log(0.8 / 0.5) - 0.3 * np.log(0.2 / 0.5))
+
+
+@pytest.mark.parametrize("usual", [0.0, 1.0])
+def test_a_flag_that_was_nearly_constant_drifts_when_it_turns(usual):
+    bins = fit_bins(pd.Series([usual] * 92 + [1 - usual] * 8), np.ones(100), 10)
+    turned = pd.Series(bins.of(pd.Series([usual] * 8 + [1 - usual] * 92))).value_counts().to_dict()
+    assert bins.psi(turned) == pytest.approx(2 * 0.84 * np.log(92 / 8))

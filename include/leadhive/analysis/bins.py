@@ -43,10 +43,16 @@ def fit_bins(column: pd.Series, weights: np.ndarray, most: int) -> Bins:
     if not known.any():
         bins = Bins()
     elif pd.api.types.is_numeric_dtype(column):
-        quantiles = np.arange(1, most) / most
-        edges = np.quantile(column.to_numpy()[known], quantiles, weights=weights[known], method="inverted_cdf")
-        bins = Bins(edges=np.unique(edges).tolist())
+        bins = Bins(edges=_edges(column.to_numpy()[known], weights[known], most))
     else:
         counts = sorted((-count, value) for value, count in column.value_counts().items() if count)
         bins = Bins(categories=[value for _, value in counts[:most]])
     return bins.counted(column, weights)
+
+
+def _edges(values: np.ndarray, weights: np.ndarray, most: int) -> list[float]:
+    """Quantiles. A value that takes several gets a bin of its own, or a move from it to lower ones would not show."""
+    quantiles = np.quantile(values, np.arange(1, most) / most, weights=weights, method="inverted_cdf")
+    edges, taken = np.unique(quantiles, return_counts=True)
+    below = [values[values < edge].max() for edge in edges[taken > 1] if edge > values.min()]
+    return sorted(map(float, {*edges, *below}))
