@@ -44,6 +44,23 @@ def test_a_worse_challenger_is_not_promoted_and_a_rollback_restores_the_old_scor
         team.run("manage_model", june(1), action="promote", version=decision["challenger"])
 
 
+def test_a_change_to_the_yaml_in_mid_week_challenges_the_model_in_use(team, given):
+    table = given("leads", by_day({june(day): leads(600, day) for day in (1, 3, 5)}), "p_date")
+
+    def in_use(day, **params):
+        return steps.train(team.on(june(day), **params), "scoring")["model_version"]
+
+    team.configure(**config(table, promotion_tolerance=0.4))
+    first, retrained = in_use(1), in_use(3, retrain=True)
+    assert retrained != first
+    team.configure(**config(table, params={"n_estimators": 20, "max_depth": 2}, promotion_tolerance=0.4))
+    changed = in_use(5)
+    assert changed not in (first, retrained)
+    assert (changed, retrained) in team.values("scoring_decision", None, "challenger, champion")
+    team.run("manage_model", june(5), action="rollback")
+    assert in_use(5) == retrained
+
+
 def test_shifted_data_raises_drift_and_leads_get_a_trend_and_outcomes(team, given, caplog):
     first = leads(1000)
     moved = first.assign(visits=first["visits"] + 2, converted=first["converted"].fillna(1))

@@ -55,7 +55,7 @@ def _first_day_with_data(run: Run, leads: Leads, days: list[date]) -> TrainingDa
 def _build(run: Run, leads: Leads, registry: Registry, data: TrainingData, name: str, origin: Origin) -> None:
     challenger = train_version(run, leads, data, name, origin)
     # In a backfill the winner would depend on the order in which the days happen to run.
-    history = [] if run.is_backfill else registry.history(data.day)
+    history = [] if run.is_backfill else registry.history(run.day)
     decision = None
     if history or origin == "retrain":
         decision = _contest(run, leads, registry, data, challenger, registry.load(history[-1]) if history else None)
@@ -66,11 +66,15 @@ def _build(run: Run, leads: Leads, registry: Registry, data: TrainingData, name:
 def _contest(
     run: Run, leads: Leads, registry: Registry, data: TrainingData, challenger: Version, champion: Version | None
 ) -> Decision:
+    # After a change to the YAML, the model in use may have been chosen later than the challenger's training day.
+    earlier = [each.day for each in registry.decisions() if each.day <= run.day]
+    day = max(data.day, champion.metadata.day if champion else data.day, *earlier)
+
     def decision(winner: Version, reason: str, new: float | None = None, old: float | None = None) -> Decision:
         action, verb = ("promoted", "is used") if winner is challenger else ("rejected", "is not promoted")
         reason = f"The new model {challenger.name} {verb}: {reason}."
         names = (challenger.name, champion.name if champion else None)
-        return Decision(data.day, action, winner.name, reason, registry.config, challenger.name, *names, new, old)
+        return Decision(day, action, winner.name, reason, registry.config, challenger.name, *names, new, old)
 
     if not champion:
         return decision(challenger, "it is the first")
