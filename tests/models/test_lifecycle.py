@@ -119,8 +119,9 @@ def test_a_planted_future_outcome_changes_no_earlier_day(team, given):
 
 def test_an_imported_model_scores_as_it_did_where_it_was_trained(team, given, tmp_path):
     frame = leads()
+    frame.loc[frame["channel"].isna(), "converted"] = 1
     team.configure(**config(given("leads", by_day({june(3): frame}), "p_date"), trend=None), uploads=str(tmp_path))
-    columns = pd.get_dummies(frame[["visits", "channel"]]).astype(float)
+    columns = pd.get_dummies(frame[["visits", "channel"]], dummy_na=True).astype(float)
     known = frame["converted"].notna()
     theirs = xgboost.XGBClassifier(n_estimators=8, max_depth=3).fit(
         columns[known], frame["converted"][known].astype(int)
@@ -133,6 +134,11 @@ def test_an_imported_model_scores_as_it_did_where_it_was_trained(team, given, tm
     assert [row[1] for row in scores(team, june(3))] == pytest.approx(theirs.predict_proba(columns)[:, 1], abs=1e-5)
     assert team.values("scoring_grade", june(3), "DISTINCT split") == [("open",), ("train",)]
     assert list(Registry(team.on(june(3)), "scoring").listed()) == [version]
+
+    theirs.get_booster().feature_names = ["channel_age", *columns.columns[1:]]
+    theirs.save_model(tmp_path / "other.ubj")
+    with pytest.raises(LeadhiveError, match="reads channel_age, which is no feature here"):
+        team.run("manage_model", june(3), action="import", file="other.ubj", trained_through="2022-06-02")
 
 
 @pytest.mark.full

@@ -2,15 +2,18 @@
 
 import hashlib
 import json
+import logging
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import date
 
 import numpy as np
+import pandas as pd
 import xgboost
 from airflow.sdk import ObjectStoragePath
 
 from leadhive.compiler import read_model
+from leadhive.compiler.model import Model, splits
 from leadhive.config.base import suggest
 from leadhive.errors import LeadhiveError
 from leadhive.models.choosing import labelled_after
@@ -23,7 +26,11 @@ from leadhive.models.training import describe_model, training_data
 from leadhive.models.versions import Version
 from leadhive.warehouse.run import Run
 
+log = logging.getLogger(__name__)
+
 MAX_FILE_BYTES = 200_000_000
+# As pandas.get_dummies names the column of dummy_na.
+_NAMES_OF_MISSING = ("nan", "<NA>")
 
 
 def imported_version(run: Run, leads: Leads, file: ObjectStoragePath, trained_through: date) -> Version:
@@ -35,9 +42,10 @@ def imported_version(run: Run, leads: Leads, file: ObjectStoragePath, trained_th
         raise LeadhiveError(f"{file.name} is larger than {MAX_FILE_BYTES:,} bytes.")
     content = file.read_bytes()
     # The compiler reads it first, so that what it cannot score is refused by name.
-    read_model(content)
+    model = read_model(content)
     fitted = _as_fitted(file.name, content, leads.types)
     data = training_data(run, leads, run.day)
+    _check_one_hot(file.name, model, fitted.recipe.inputs, data.sample.rows)
     name = f"{trained_through:%Y%m%d}-{hashlib.sha256(fitted.file).hexdigest()[:8]}-i"
     nothing_held_out = replace(data.sample, is_held_out=np.zeros(len(data.sample.rows), bool))
     metadata = describe_model(run, leads, fitted, nothing_held_out, name=name, day=trained_through, origin="import")
@@ -85,5 +93,20 @@ def _input(file: str, column: str, name: str, categories: list[str] | None, type
     # One-hot columns, as pandas.get_dummies names them. The longest feature name wins.
     for feature in sorted(types, key=len, reverse=True):
         if types[feature] == "category" and name.lower().startswith((f"{feature}_", f"{feature}=")):
-            return Input(name=column, feature=feature, kind="one_of", categories=[name[len(feature) + 1 :]])
+            if (value := name[len(feature) + 1 :]) in _NAMES_OF_MISSING:
+                return Input(name=column, feature=feature, kind="missing")
+            return Input(name=column, feature=feature, kind="one_of", categories=[value])
     raise LeadhiveError(f"{file} reads {name}, which is no feature of that type here. {suggest(name.lower(), types)}")
+
+
+def _check_one_hot(file: str, model: Model, inputs: list[Input], rows: pd.DataFrame) -> None:
+    """By its name alone, a number such as company_age passes for one value of the category company."""
+    no_flags = {split.input for tree in model.trees for split in splits(tree.root) if not 0 < split.threshold <= 1}
+    for position in model.used_inputs:
+        name, read_as = model.inputs[position], inputs[position]
+        if read_as.kind in ("one_of", "missing") and position in no_flags:
+            raise LeadhiveError(
+                f"{file} reads {name}, which is no feature here, and no column of 0 and 1 for {read_as.feature} either."
+            )
+        if read_as.kind == "one_of" and not read_as.values(rows).any():
+            log.warning("%s is read as %s = %r, which no sampled lead has.", name, read_as.feature, *read_as.categories)
