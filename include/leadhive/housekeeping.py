@@ -54,7 +54,7 @@ def remove_working_data(run: Run) -> None:
             builds = builds_of(run, table)
             # Judged by old builds alone: a running task may still read what a new one supersedes.
             old = [build for build in builds if is_old(build.name)]
-            if old == builds and not _is_current_cache(run, table):
+            if old == builds and not _is_needed_cache(run, table):
                 warehouse.run("warehouse/drop_table.sql", table=table)
             else:
                 read = set(newest_per_day(old).values())
@@ -94,10 +94,16 @@ def _made_by_leadhive(run: Run) -> Iterator[str]:
                 yield table
 
 
-def _is_current_cache(run: Run, table: str) -> bool:
+def _is_needed_cache(run: Run, table: str) -> bool:
+    """An earlier one stays until the current one is built, since it may hold days that the source has dropped."""
     source = table.removeprefix(run.warehouse.own(PARTIAL_PREFIX)).rpartition("_")[0]
-    is_read = source in sources_of(run, list(run.project.tags), with_population=True)
-    return is_read and Partials(run, source).table.name == table
+    if source not in sources_of(run, list(run.project.tags), with_population=True):
+        return False
+    partials = Partials(run, source)
+    if table == partials.table.name:
+        return True
+    is_built = partials.table.name in own_tables(run.warehouse) and builds_of(run, partials.table.name)
+    return not is_built and (bool(partials.tags) or run.project.sources[source].holds == "events")
 
 
 def _remove_unused_models(run: Run, scorer: str, first_kept: date) -> None:

@@ -1,12 +1,14 @@
 """Every aggregate against pandas, on the CDNOW purchases."""
 
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 import pandas as pd
 import pytest
 
+from leadhive import housekeeping
 from leadhive.errors import LeadhiveError
 from leadhive.tags import base
+from leadhive.tags.partials import caches_of
 from leadhive.tags.repairing import days_reached, refresh_partials
 from tests.support import needs
 from tests.support.team import june
@@ -110,3 +112,31 @@ def test_a_missing_day_blocks_and_tags_come_and_go_without_harm_to_the_others(te
     configure(most=total | {"aggregate": "max"})
     run_tags(team, june(3))
     assert team.values("user_tags_base", None, "p_date, total, most") == [("2022-06-02", 3, 2), ("2022-06-03", None, 3)]
+
+
+@pytest.mark.slow
+@pytest.mark.template("tags/cached_days.sql")
+def test_a_new_statistic_does_not_cut_short_the_history_that_the_source_has_dropped(team, given, monkeypatch):
+    table = given("events", [{"customer_id": "a", "n": day, "date": 20220600 + day} for day in (1, 2, 3)], "date")
+    total = {"kind": "statistic", "source": "events", "aggregate": "sum", "of": "n"}
+    most = total | {"aggregate": "max"}
+
+    def profile(tags, **settings):
+        sources = {"events": source(table, **settings), "recent": source(table)}
+        team.configure(sources=sources, population="events", tags=tags)
+        run_tags(team, june(3))
+        return team.values("user_tags_base", june(3), ", ".join(tags))
+
+    def caches_after_housekeeping():
+        monkeypatch.setattr(housekeeping, "token_time", lambda name: datetime(2022, 1, 1, tzinfo=UTC))
+        housekeeping.remove_working_data(team.on(june(3)))
+        return len(caches_of(team.on(june(3)), "events"))
+
+    assert profile({"total": total}) == [(6,)]
+    team.warehouse.execute(f"ALTER TABLE {table} DROP PARTITION (`date` = 20220601)")
+    with pytest.raises(LeadhiveError, match=r"no longer has 2022-06-01 to 2022-06-01.*history_from: 2022-06-02"):
+        profile({"total": total, "most": most})
+    assert caches_after_housekeeping() == 2
+    assert profile({"total": total, "most": most | {"source": "recent"}}) == [(6, 3)]
+    assert profile({"total": total, "most": most}, history_from="2022-06-02") == [(5, 3)]
+    assert caches_after_housekeeping() == 1

@@ -19,7 +19,7 @@ from leadhive.tags.measures import Measure, measures_of
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Query, new_token
 from leadhive.warehouse.sources import SourceTable
-from leadhive.warehouse.tables import Column, Table, ensure, partitions
+from leadhive.warehouse.tables import Column, Table, ensure, own_tables, partitions
 from leadhive.warehouse.writing import overwrite
 
 log = logging.getLogger(__name__)
@@ -41,6 +41,12 @@ def builds_of(run: Run, table: str) -> list[Build]:
 
 def newest_per_day(builds: list[Build]) -> dict[date, str]:
     return {day: build.name for build in builds for day in build.days}
+
+
+def caches_of(run: Run, source: str) -> set[str]:
+    """One for each set of measures that the source has had, until housekeeping removes the earlier ones."""
+    prefix = run.warehouse.own(f"{PARTIAL_PREFIX}{source}")
+    return {table for table in own_tables(run.warehouse) if table.rpartition("_")[0] == prefix}
 
 
 class Partials:
@@ -82,6 +88,7 @@ class Partials:
             present = self._source.days(self._last, self._last)
         else:
             present = self._source.days(last=self._last)
+            self._refuse_to_lose_days(first or date.min, min(present | cached, default=self._last))
             # Without history_from, history starts with the first day that there is.
             start = source.history_from or min(present | cached, default=self._last)
             first = max(start, first or start)
@@ -142,6 +149,22 @@ class Partials:
             run_day=_number(self._run.day),
             statistics=statistics,
         )
+
+    def _refuse_to_lose_days(self, first_needed: date, first_at_hand: date) -> None:
+        """Once a source has dropped its old partitions, an earlier cache holds all that is left of them."""
+        if first_needed >= first_at_hand:
+            return
+        days = {"first": _number(first_needed), "last": _number(first_at_hand) - 1}
+        for table in sorted(caches_of(self._run, self._source.name) - {self.table.name}):
+            found = self._run.warehouse.row("tags/cached_days.sql", table=table, **days)
+            if found["first_day"] is not None:
+                first, last = (_EPOCH + timedelta(days=number) for number in found.values())
+                raise LeadhiveError(
+                    f"The statistics of {self._source.name} have changed and must be aggregated anew, but "
+                    f"{self._source.source.table} no longer has {first} to {last}, which its tags count. Undo the "
+                    "change, and give new statistics a second source on that table. Or give those days up with "
+                    f"sources.{self._source.name}.history_from: {first_at_hand}."
+                )
 
     def _history_start(self, builds: list[Build]) -> date:
         return self._source.source.history_from or min((build.days[0] for build in builds), default=self._last)

@@ -5,15 +5,12 @@ from datetime import date, timedelta
 from leadhive.config.days import as_ranges
 from leadhive.config.lineage import Lineage
 from leadhive.config.tags import Statistic
-from leadhive.tags.partials import PARTIAL_PREFIX, Partials, builds_of, newest_per_day
+from leadhive.tags.partials import Partials, builds_of, caches_of, newest_per_day
 from leadhive.warehouse.run import Run
-from leadhive.warehouse.tables import own_tables
 
 
 def refresh_partials(run: Run, source: str, first: date, last: date) -> None:
-    prefix = run.warehouse.own(f"{PARTIAL_PREFIX}{source}")
-    tables = {table for table in own_tables(run.warehouse) if table.rpartition("_")[0] == prefix}
-    if not tables:
+    if not (tables := caches_of(run, source)):
         return
     partials = Partials(run, source)
     # Caches of earlier definitions would come back stale if the YAML were changed back.
