@@ -130,6 +130,12 @@ def test_the_user_page_shows_live_values_and_goes_on_without_redis(site, tmp_pat
     assert all(text in without for text in ("The live values cannot be read", 'id="profile"'))
 
 
+def test_a_lead_that_is_looked_up_names_its_user(site):
+    lead, user = site.team.values("scoring_grade", DAY, "id, user_id")[0]
+    assert f'It belongs to the user <a href="user?id={user}">' in loaded(site.client(), "user", id=lead).text
+    assert "the lead with this id" not in loaded(site.client(), "user", id=user).text
+
+
 def test_a_slow_query_shows_progress_while_other_pages_answer(site, tmp_path):
     (tmp_path / "ui").mkdir()
     (tmp_path / "ui" / "leads_of.sql").write_text(STALLED)

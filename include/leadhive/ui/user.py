@@ -38,7 +38,8 @@ def user(visit: VisitDep, id: Annotated[str, Query(max_length=1000)] = "") -> Re
 
 def _history(run: Run, id: str, with_tags: bool, scorers: tuple[str, ...]) -> dict[str, Any]:
     profile = TagTables(run.project).profile
-    graded: dict[str, dict[str, list[Row]]] = {}
+    # By scorer, and by whether they are this user's: a lead and a user may have the same id and nothing else in common.
+    graded: dict[tuple[str, bool], dict[str, list[Row]]] = {}
     days = days_of(run, profile)[-HISTORY_DAYS:] if with_tags else []
     profiles, has_days = rows_on(run, profile, days, user_id=id), bool(days)
     for scorer in scorers:
@@ -48,9 +49,10 @@ def _history(run: Run, id: str, with_tags: bool, scorers: tuple[str, ...]) -> di
             rows = run.warehouse.rows("ui/leads_of.sql", table=table, days=days, id=id, limit=MOST_ROWS)
             rows.sort(key=lambda row: (row["p_date"], row["probability"]), reverse=True)
             for row in explained(run, scorer, rows):
-                graded.setdefault(scorer, {}).setdefault(row["id"], []).append(row)
+                graded.setdefault((scorer, row["user_id"] == id), {}).setdefault(row["id"], []).append(row)
     profiles.sort(key=lambda row: row["p_date"], reverse=True)
-    return {"profiles": profiles, "graded": graded, "has_days": has_days}
+    own_first = dict(sorted(graded.items(), key=lambda part: not part[0][1]))
+    return {"profiles": profiles, "graded": own_first, "has_days": has_days}
 
 
 def _live(project: Project, id: str) -> dict[str, Any]:
