@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import contextmanager
 
 import httpx
 
@@ -27,6 +28,17 @@ class Site:
             login = client.post(f"{self.url}/auth/token", json={"username": user, "password": self.password(user)})
             client.cookies["_token"] = login.json()["access_token"]
         return client
+
+    @contextmanager
+    def changed(self, **settings):
+        """Pages read the YAML anew for each request."""
+        file = self.team.folder / "leadhive.yml"
+        before = file.read_text()
+        file.write_text(json.dumps({"database": self.team.project.database, **self.settings, **settings}))
+        try:
+            yield
+        finally:
+            file.write_text(before)
 
 
 def loaded(client, route, **query):

@@ -14,6 +14,10 @@ from tests.support.site import DAY, HOSTILE
 pytestmark = [pytest.mark.slow, pytest.mark.hive_is_full]
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+STALLED_DOWNLOAD = """
+SELECT id, model_version, reasons FROM (SELECT * FROM {{ table | table }} LIMIT 1) AS one
+WHERE COALESCE(REFLECT('java.lang.Thread', 'sleep', LENGTH(id) * 0L + 6000L), '') <> 'x'
+"""
 expect.set_options(timeout=60_000)
 
 
@@ -106,6 +110,18 @@ def test_every_page_shows_what_was_published(site, tab, request):
         go(frame, f"everyone_{DAY}.csv")
     assert len(pd.read_csv(download.value.path())) == 200
     look("upload")
+
+
+def test_a_slow_download_ends_its_page_of_progress(site, tab, tmp_path):
+    (tmp_path / "ui").mkdir()
+    (tmp_path / "ui" / "graded_leads.sql").write_text(STALLED_DOWNLOAD)
+    frame = tab.frame_locator("iframe")
+    expect(frame.locator("#grades")).to_be_visible()
+    with site.changed(templates=str(tmp_path)), tab.expect_download() as download:
+        go(frame, "Download CSV")
+        expect(frame.get_by_role("heading", name="Still working")).to_be_visible()
+    assert len(pd.read_csv(download.value.path())) == 1
+    expect(frame.get_by_role("heading", name="The file is ready")).to_be_visible()
 
 
 def test_an_uploaded_list_becomes_a_tag(site, tab):

@@ -1,8 +1,6 @@
 """Who may use which route, and what a page says when it has nothing to show."""
 
 import http.client
-import json
-from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -28,18 +26,6 @@ def routes(site):
     found = [(method, route.path[1:]) for route in create_app(site.team.folder).routes for method in route.methods]
     assert len(found) >= 15
     return found
-
-
-@contextmanager
-def changed(site, **settings):
-    """Pages read the YAML anew for each request."""
-    file = site.team.folder / "leadhive.yml"
-    before = file.read_text()
-    file.write_text(json.dumps({"database": site.team.project.database, **site.settings, **settings}))
-    try:
-        yield
-    finally:
-        file.write_text(before)
 
 
 def test_every_route_needs_a_login_and_the_right_to_its_dag(site):
@@ -96,20 +82,20 @@ def test_an_empty_project_a_missing_day_and_a_server_that_is_down_say_what_to_do
     )
     assert "no user or lead with this id" in loaded(admin, "user", id="u0' OR '1' = '1").text
     assert admin.get("scores", params={"day": "soon"}).status_code == 400
-    with changed(site, database="never_made"):
+    with site.changed(database="never_made"):
         for route, dag_id in {"scores": "scoring", "models": "scoring", "tags": "user_profile"}.items():
             assert f"Unpause or trigger the DAG {dag_id}" in loaded(admin, route).text
-    with changed(site, scorers={}, tags={}):
+    with site.changed(scorers={}, tags={}):
         assert "Add one under `scorers`" in loaded(admin, "scores").text
-    with changed(site, tagz={}):
+    with site.changed(tagz={}):
         assert "The YAML is not valid" in loaded(admin, "scores").text
-    with changed(site, artifacts=str(site.airflow.home / "nowhere"), exports=str(site.team.folder / "leadhive.yml")):
+    with site.changed(artifacts=str(site.airflow.home / "nowhere"), exports=str(site.team.folder / "leadhive.yml")):
         assert 'id="top"' in loaded(admin, "scores").text
         assert all(text in loaded(admin, "models").text for text in ('id="versions"', "metadata.json is missing"))
         assert "Check `artifacts`, `uploads` and `exports`" in admin.get("upload").text
     closed = {"connection_id": "down", "conn_type": "hiveserver2", "host": "127.0.0.1", "port": free_port()}
     site.airflow.call("POST", "connections", closed)
-    with changed(site, connection="down"):
+    with site.changed(connection="down"):
         down = loaded(admin, "scores")
     assert (down.status_code, "Check the host, the port and that the server runs" in down.text) == (503, True)
 
@@ -120,7 +106,7 @@ def test_the_user_page_shows_live_values_and_goes_on_without_redis(site, tmp_pat
     shares = {"kind": "realtime", "topic": "shares", "id": "user", "time": "at", "aggregate": "count"}
     server.start()
     realtime = {"kafka": f"127.0.0.1:{free_port()}", "redis": server.url}
-    with changed(site, realtime=realtime, tags=site.settings["tags"] | {"shares": shares}):
+    with site.changed(realtime=realtime, tags=site.settings["tags"] | {"shares": shares}):
         try:
             redis.Redis.from_url(server.url).set(f"dt:{datetime.now(UTC):%Y%m%d}:uid:u2:shares:count", 42)
             assert "<th>shares</th><td>42</td>" in loaded(admin, "user", id="u2").text
@@ -140,7 +126,7 @@ def test_a_slow_query_shows_progress_while_other_pages_answer(site, tmp_path):
     (tmp_path / "ui").mkdir()
     (tmp_path / "ui" / "leads_of.sql").write_text(STALLED)
     admin = site.client()
-    with changed(site, templates=str(tmp_path)):
+    with site.changed(templates=str(tmp_path)):
         waiting = admin.get("user", params={"id": "u1"})
         assert (waiting.status_code, "<progress>" in waiting.text) == (202, True)
         assert admin.get("upload").status_code == 200

@@ -19,8 +19,9 @@ from leadhive.files import write_export
 from leadhive.models.registry import Registry
 from leadhive.models.tables import ScorerTables
 from leadhive.ui import charts, words
+from leadhive.ui.loading import StillLoading
 from leadhive.ui.published import days_of, days_up_to, rows_on
-from leadhive.ui.rendering import PRIVATE, Notice, page
+from leadhive.ui.rendering import PRIVATE, Notice, link, page, redirect
 from leadhive.ui.visit import Visit, VisitDep
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Row
@@ -50,10 +51,24 @@ def scores(
 
 @router.get("/scores.csv")
 def download(
-    visit: VisitDep, scorer: str = "", day: Day = None, grade: AnyGrade = None, leads: Leads = "all"
+    visit: VisitDep,
+    scorer: str = "",
+    day: Day = None,
+    grade: AnyGrade = None,
+    leads: Leads = "all",
+    waiting: bool = False,
 ) -> Response:
     scorer = choose_scorer(visit, scorer, graded=True)
-    folder, name = visit.load(_write_csv, scorer, day, grade, leads, slow=True)
+    asked = {"scorer": scorer, "day": day, "grade": grade, "leads": leads}
+    try:
+        folder, name = visit.load(_write_csv, scorer, day, grade, leads, slow=True)
+    except StillLoading:
+        if waiting:
+            raise
+        return redirect("scores.csv", **asked, waiting=1)
+    if waiting:
+        # A file would leave the page of progress standing.
+        return page(visit.request, "download", name=name, address=link("scores.csv", **asked))
     # The task holds on to the folder, which goes when nothing does.
     keeping = BackgroundTask(lambda: folder)
     return FileResponse(Path(folder.name, name), filename=name, headers=PRIVATE, background=keeping)
