@@ -51,6 +51,12 @@ def load(folder, more):
             + "tags: {orders: {kind: statistic, source: orders, aggregate: count}}",
             "the ids of orders are users' ids, and those of leads are leads'.",
         ),
+        (
+            SCORER.replace("won", "{event: orders, within: 30, from: each_day}").replace("leads", "live") % ""
+            + "sources: {live: {table: t, holds: current, id: a}, orders: {table: t, holds: events, id: a, day: dt}}\n"
+            + "retention_days: 37",
+            "retention_days: it would drop the days that scoring learns from. Keep 38 or more.",
+        ),
         ("tags: {t: {kind: statistic, source: leads, aggregate: sum}}", "tags.t.of: sum needs a column."),
         (f"tags: {{t: {LIVE % 'count'}}}", "tags.t: a real-time tag needs `realtime`"),
         (SERVERS + f"tags: {{t: {LIVE % 'last'}}}", "tags.t.of: last needs a field."),
