@@ -1,13 +1,17 @@
 """Schedule, backfill and trigger, under a real scheduler and API server."""
 
+import time
+
 import psutil
 import pytest
 
 from leadhive.config.days import days_between, last_ended_day
 from leadhive.local.airflow import LocalAirflow
+from leadhive.local.processes import free_port
 from tests.support.airflow_api import Airflow
 from tests.support.command import eventually, leadhive
 from tests.support.leads import by_day, config, leads
+from tests.support.stalling import stall_the_write
 from tests.support.team import Team, june, write_config
 
 pytestmark = [pytest.mark.slow, pytest.mark.hive_is_full, pytest.mark.xdist_group("scheduler")]
@@ -121,6 +125,38 @@ def test_the_backfill_command_starts_every_daily_dag_and_skips_days_without_data
     assert team.published("user_profile") == [june(21)]
     (early,) = (run for run in airflow.runs(f"{prefix}user_tags", "backfill") if run["partition_key"] == "2022-06-20")
     assert "its first day is 2022-06-21" in airflow.log(f"{prefix}user_tags", early["dag_run_id"], "wait_for_users")
+
+
+@pytest.mark.full
+def test_a_task_that_is_stopped_in_the_ui_cancels_its_query(airflow, team, given):
+    template = stall_the_write(team, given, 40)
+    users = team.project.sources["users"].model_dump(mode="json", exclude_defaults=True)
+    dag_id = airflow.deploy(team, sources={"users": users}, population="users") + "user_tags"
+    try:
+        airflow.unpause(dag_id)
+        (run,) = eventually(lambda: airflow.runs(dag_id, "scheduled"))
+        eventually(lambda: list(team.on(june(1)).artifacts.glob("writes/*")))
+        would_have_ended = time.monotonic() + 50
+        airflow.call("PATCH", f"dags/{dag_id}/dagRuns/{run['dag_run_id']}", {"state": "failed"})
+        time.sleep(max(would_have_ended - time.monotonic(), 0))
+    finally:
+        template.unlink()
+    assert (team.rows("user_tags_base"), team.published("user_tags_base")) == ([], [])
+
+
+@pytest.mark.full
+def test_a_task_is_retried_until_its_server_answers(airflow, engine, team, given):
+    connection = {"connection_id": "late", "conn_type": "hiveserver2", "host": "127.0.0.1"}
+    airflow.call("POST", "connections", connection | {"port": free_port()})
+    settings = daily_users(given, [last_ended_day("UTC")])
+    dag_id = airflow.deploy(team, connection="late", retries=10, **settings) + "user_tags"
+    airflow.unpause(dag_id)
+    (run,) = eventually(lambda: airflow.runs(dag_id, "scheduled"))
+    eventually(lambda: airflow.tasks(dag_id, run["dag_run_id"])["wait_for_users"]["try_number"] > 1)
+    airflow.call("PATCH", "connections/late", connection | {"port": engine.service.port})
+    assert [run["state"] for run in airflow.finished(dag_id, "scheduled")] == ["success"]
+    assert "Nothing answers" in airflow.log(dag_id, run["dag_run_id"], "wait_for_users")
+    assert team.published("user_tags_base") == [last_ended_day("UTC")]
 
 
 @pytest.mark.full

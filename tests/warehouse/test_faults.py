@@ -5,31 +5,17 @@ import time
 
 import pytest
 
-from leadhive.errors import LeadhiveError
+from leadhive.errors import LeadhiveError, TransientError
 from leadhive.local.engine import Engine
 from leadhive.warehouse.session import Warehouse
+from leadhive.warehouse.tables import own_tables
 from tests.support.command import eventually, start
 from tests.support.inputs import Inputs
 from tests.support.leads import by_day, config, leads
+from tests.support.stalling import stall_the_write
 from tests.support.team import Team, june
 
 pytestmark = pytest.mark.slow
-
-STALLED_WRITE = """
-INSERT OVERWRITE TABLE {{ table | table }} PARTITION (p_date = '2022-06-01')
-SELECT 'zombie' FROM ({{ query }}) AS result
-WHERE COALESCE(REFLECT('java.lang.Thread', 'sleep', CAST(LENGTH(user_id) * %d000 AS BIGINT)), '') <> 'x'
-"""
-
-
-def stall_the_write(team, given, seconds, **settings):
-    """Returns the template, whose removal ends the stalling."""
-    users = {"table": given("users", {"id": ["a"]}), "holds": "static", "id": "id"}
-    template = team.folder / "sql" / "warehouse" / "overwrite.sql"
-    template.parent.mkdir(parents=True)
-    template.write_text(STALLED_WRITE % seconds)
-    team.configure(sources={"users": users}, population="users", **settings)
-    return template
 
 
 def start_writing(team):
@@ -56,6 +42,24 @@ def test_a_stopped_task_cancels_its_query(team, given):
     task.communicate(timeout=60)
     time.sleep(12)
     assert (task.returncode != 0, team.rows("user_tags_base"), team.published("user_tags_base")) == (True, [], [])
+
+
+def test_a_task_that_is_stopped_between_statements_starts_no_more(warehouse):
+    with Warehouse("hiveserver2_default", warehouse.database) as session:
+        session.client.stop()
+        with pytest.raises(TransientError, match="stopped before"):
+            session.scratch("SELECT 1 AS one")
+    assert own_tables(warehouse) == set()
+
+
+@pytest.mark.full
+def test_a_cancel_gives_up_on_a_frozen_server(engine, warehouse):
+    server = engine.service.process()
+    server.suspend()
+    try:
+        assert warehouse.client.cancel_operation(f"{'0' * 32}:{'0' * 32}") is False
+    finally:
+        server.resume()
 
 
 @pytest.mark.hive_is_full

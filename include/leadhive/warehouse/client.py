@@ -44,6 +44,7 @@ class Client:
         self.connector = Connector(connection_id)
         self._connection = self.connector.connect()
         self._running: str | None = None
+        self._is_stopped = False
         self.is_usable = True
 
     def server_name(self) -> str:
@@ -54,6 +55,8 @@ class Client:
     @contextmanager
     def statement(self, sql: str, name: str, on_start: Callable[[str], object] | None = None) -> Iterator[Any]:
         """A cursor on the finished statement. `on_start` gets the id by which any client can cancel it."""
+        if self._is_stopped:
+            raise TransientError(f"The task was stopped before {name}.")
         cursor = self._connection.cursor(arraysize=FETCH_ROWS)
         with self._translating_errors(name):
             try:
@@ -62,6 +65,9 @@ class Client:
                 self._running = f"{handle.guid.hex()}:{handle.secret.hex()}"
                 if on_start:
                     on_start(self._running)
+                if self._is_stopped:
+                    self.cancel()
+                    raise TransientError(f"The task was stopped as {name} began.")
                 self._wait(cursor, name)
                 yield cursor
             except (OperationalError, LeadhiveError):
@@ -75,6 +81,11 @@ class Client:
                 self._running = None
                 if self.is_usable:
                     cursor.close()
+
+    def stop(self) -> None:
+        """Cancels the running statement and refuses more: Airflow lets a stopped task go on for some seconds."""
+        self._is_stopped = True
+        self.cancel()
 
     def cancel(self) -> None:
         """Cancels the running statement, if any. Safe in a signal handler, and never waits long."""

@@ -41,10 +41,12 @@ class WarehouseTask(BaseOperator):
         self.project = project
         self._check = check
         self._warehouse: Warehouse | None = None
+        self._is_stopped = False
 
     def on_kill(self) -> None:
+        self._is_stopped = True
         if self._warehouse:
-            self._warehouse.client.cancel()
+            self._warehouse.client.stop()
 
     @contextmanager
     def _run(self, context: Context) -> Iterator[Run]:
@@ -64,6 +66,8 @@ class WarehouseTask(BaseOperator):
             )
             log.info("This run is for %s.", day)
             with connect(self.project) as self._warehouse:
+                if self._is_stopped:
+                    self._warehouse.client.stop()
                 run = Run(
                     self.project,
                     self._warehouse,

@@ -1,0 +1,17 @@
+"""A write that stays on the server for as long as a test needs."""
+
+STALLED_WRITE = """
+INSERT OVERWRITE TABLE {{ table | table }} PARTITION (p_date = '2022-06-01')
+SELECT 'zombie' FROM ({{ query }}) AS result
+WHERE COALESCE(REFLECT('java.lang.Thread', 'sleep', CAST(LENGTH(user_id) * %d000 AS BIGINT)), '') <> 'x'
+"""
+
+
+def stall_the_write(team, given, seconds, **settings):
+    """Returns the template, whose removal ends the stalling."""
+    users = {"table": given("users", {"id": ["a"]}), "holds": "static", "id": "id"}
+    template = team.folder / "sql" / "warehouse" / "overwrite.sql"
+    template.parent.mkdir(parents=True)
+    template.write_text(STALLED_WRITE % seconds)
+    team.configure(sources={"users": users}, population="users", **settings)
+    return template
