@@ -126,6 +126,22 @@ def test_the_backfill_command_starts_every_daily_dag_and_skips_days_without_data
     (early,) = (run for run in airflow.runs(f"{prefix}user_tags", "backfill") if run["partition_key"] == "2022-06-20")
     assert "its first day is 2022-06-21" in airflow.log(f"{prefix}user_tags", early["dag_run_id"], "wait_for_users")
 
+    # This run waits for a partition that does not come.
+    latest = last_ended_day("America/Los_Angeles")
+    airflow.call("POST", f"dags/{prefix}user_tags/dagRuns", {"logical_date": None, "partition_key": str(latest)})
+    assert f"for {latest} is still" in leadhive("backfill", latest, latest, status=2).stderr
+
+
+@pytest.mark.full
+def test_a_backfill_redoes_days_that_already_have_runs(airflow, team, given):
+    prefix = airflow.deploy(team, **daily_users(given, [june(21), last_ended_day("UTC")]))
+    for runs, user in enumerate(("first", "corrected"), 1):
+        given("users", {"id": [user], "dt": [str(june(21))]}, "dt")
+        eventually(lambda: all(each["completed_at"] for each in airflow.backfills(prefix)))
+        leadhive("backfill", june(21), june(21))
+        assert [run["state"] for run in airflow.finished(f"{prefix}user_profile", "backfill")] == ["success"] * runs
+        assert (user,) in team.values("user_profile", june(21), "user_id")
+
 
 @pytest.mark.full
 def test_a_task_that_is_stopped_in_the_ui_cancels_its_query(airflow, team, given):

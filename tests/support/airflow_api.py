@@ -39,6 +39,10 @@ class Airflow:
     def runs(self, dag_id, run_type):
         return self.call("GET", f"dags/{dag_id}/dagRuns?run_type={run_type}")["dag_runs"]
 
+    def backfills(self, prefix):
+        asked = (self.call("GET", f"backfills?dag_id={prefix}{name}") for name in ("user_tags", "user_profile"))
+        return [each for found in asked for each in found["backfills"]]
+
     def tasks(self, dag_id, run_id):
         found = self.call("GET", f"dags/{dag_id}/dagRuns/{run_id}/taskInstances")["task_instances"]
         return {task["task_id"]: task for task in found}

@@ -37,6 +37,7 @@ def backfill(
     with workspace("backfill", project, private_airflow=False) as space, space.session() as session:
         from leadhive.warehouse.marks import ensure_marks, pending
 
+        _refuse_unfinished_runs(list(main_outputs(project)), days)
         ensure_marks(session.warehouse)
         for dag_id, table in main_outputs(project).items():
             # Marked first, so that the DAGs which follow wait for the new rows instead of reading the old.
@@ -49,6 +50,20 @@ def backfill(
                 raise
             console.show(f"{dag_id}: backfilling {days[0]} to {days[-1]}.")
     console.tell("The DAGs are now unpaused, since a paused DAG's backfill would not start. Follow them in the UI.")
+
+
+def _refuse_unfinished_runs(dag_ids: list[str], days: list[date]) -> None:
+    """Airflow would leave those days out of the backfill, and the DAGs that follow would wait for them in vain."""
+    from airflow.models.dagrun import DagRun
+    from airflow.utils.state import DagRunState
+
+    for state in (DagRunState.RUNNING, DagRunState.QUEUED):
+        for run in DagRun.find(dag_id=dag_ids, state=state):
+            if run.partition_key in map(str, days):
+                raise LeadhiveError(
+                    f"The run of {run.dag_id} for {run.partition_key} is still {state.value}, so Airflow would leave "
+                    "that day out. Wait for it, mark it as failed, or choose other days."
+                )
 
 
 def _create(dag_id: str, first: date, last: date, at_once: int) -> None:
