@@ -117,7 +117,9 @@ def _check_scorer(project: Project, lineage: Lineage, name: str) -> None:
         learns_from_kept_days = source.holds == "current" or (scorer.tags and not label.is_each_day)
         needed = (label.within or 0) + project.sources[label.event].lag_days + scorer.retrain_every + 1
         if learns_from_kept_days and (project.retention_days or needed) < needed:
-            raise BadKeyError("retention_days", f"it would drop the days that {name} learns from. Keep {needed} or more.")
+            raise BadKeyError(
+                "retention_days", f"it would drop the days that {name} learns from. Keep {needed} or more."
+            )
 
 
 def _holds_user_ids(project: Project, name: str, leads_user_column: str | None) -> bool:
