@@ -8,6 +8,8 @@ from dataclasses import dataclass
 class Dialect:
     name: str
     session_settings: Mapping[str, str]
+    # For a session that only reads, and mostly a few rows.
+    page_settings: Mapping[str, str]
     # Some Hive distributions make a plain table transactional, which other engines cannot read.
     # Spark refuses EXTERNAL without a location.
     external_tables: bool
@@ -26,6 +28,8 @@ HIVE = Dialect(
         "hive.compute.query.using.stats": "false",
         "hive.exec.dynamic.partition.mode": "nonstrict",
     },
+    # For a plain read, cost-based planning and holding the rows back only add time.
+    page_settings={"hive.cbo.enable": "false", "hive.fetch.task.caching": "false"},
     external_tables=True,
     cascades_new_columns=True,
     prefers_nan_arguments=False,
@@ -40,6 +44,7 @@ SPARK = Dialect(
         # A bad cast or a division by zero gives NULL, as on Hive.
         "spark.sql.ansi.enabled": "false",
     },
+    page_settings={},
     external_tables=False,
     cascades_new_columns=False,
     prefers_nan_arguments=True,
