@@ -93,3 +93,24 @@ def test_the_profile_adds_each_users_best_lead_and_lists_every_tag(team, given):
         *[("gender", "F", 2), ("gender", "M", 3)],
         *[("likely", "false", 1), ("likely", "true", 2)],
     ]
+
+
+@pytest.mark.slow
+@pytest.mark.hive_is_full
+def test_a_large_swing_in_a_tags_coverage_or_values_warns(team, given, caplog):
+    sexes = {june(1): "MMFF", june(2): "MMFF", june(3): ["M", "M", None, None]}
+    rows = [{"uid": str(at), "sex": sex, "dt": str(day)} for day in sexes for at, sex in enumerate(sexes[day])]
+    source = {"table": given("users", rows, "dt"), "holds": "daily", "id": "uid", "day": "dt"}
+    team.configure(sources={"users": source}, population="users", tags={"gender": ATTRIBUTES["gender"]})
+
+    def warnings_of(day):
+        caplog.clear()
+        base.publish_tags(team.on(day))
+        published = profile.publish_profile(team.on(day))
+        profile.count_values(Run(team.project, team.warehouse, day, result_of=lambda _: published))
+        return [record.getMessage() for record in caplog.records if record.levelname == "WARNING"]
+
+    assert warnings_of(june(1)) == warnings_of(june(2)) == []
+    coverage, women = warnings_of(june(3))
+    assert coverage.startswith("The coverage of gender")
+    assert women.startswith("The share of users with gender = F")
