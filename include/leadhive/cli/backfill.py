@@ -59,7 +59,7 @@ def _refuse_unfinished_runs(dag_ids: list[str], days: list[date]) -> None:
 
     for state in (DagRunState.RUNNING, DagRunState.QUEUED):
         for run in DagRun.find(dag_id=dag_ids, state=state):
-            if run.partition_key in map(str, days):
+            if run.partition_key in [day.isoformat() for day in days]:
                 raise LeadhiveError(
                     f"The run of {run.dag_id} for {run.partition_key} is still {state.value}, so Airflow would leave "
                     "that day out. Wait for it, mark it as failed, or choose other days."
