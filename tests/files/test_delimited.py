@@ -27,6 +27,7 @@ SAME = {
     "padded": CLEAN.replace(",", " , ").replace("Bo", '"Bo"'),
     "padded with NULs": CLEAN.replace("Bo", "Bo\0\0"),
     "empty rows": CLEAN.replace("\n", "\n\n  \n,,\n"),
+    "dashes for units": CLEAN.replace("spent\n", "spent\n,,-\n"),
     "title": "Leads of May\n\n" + CLEAN,
     "padded title": "Leads,,\n" + CLEAN,
     "one-word title above tabs": "Report\n" + CLEAN.replace(",", "\t"),

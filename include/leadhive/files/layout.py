@@ -54,7 +54,9 @@ def table_layout(head: Sequence[Row]) -> Layout:
             "Add a header row above it."
         )
     _refuse_units(head, top + 1)
-    return Layout(top, top + 1)
+    # A row of units in which no column has one is only dashes.
+    no_units = len(cells) > 1 and any(set(_filled(row)) == {"-"} for _, row in head[top + 1 : top + 2])
+    return Layout(top, top + 1 + no_units)
 
 
 def list_layout(head: Sequence[Row], named: Sequence[str]) -> Layout:
