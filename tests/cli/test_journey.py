@@ -26,8 +26,9 @@ def test_init_prints_the_commands_that_lead_to_grades(warehouse, tmp_path, monke
     assert "org.apache" not in complaint
     for command in (load, check, run):
         leadhive(*command[1:])
-    counted = leadhive("sql", f"SELECT COUNT(*) AS leads, COUNT(label) AS known FROM leadhive.{name}_scoring_grade;")
-    assert counted.stdout == f"leads,known\n300,{frame['converted'].count()}\n"
+    query = f"SELECT 'nº' AS name, COUNT(*) AS leads, COUNT(label) AS known FROM leadhive.{name}_scoring_grade;"
+    counted = leadhive("sql", query, LC_ALL="C", PYTHONUTF8=0, PYTHONCOERCECLOCALE=0)
+    assert counted.stdout == f"name,leads,known\nnº,300,{frame['converted'].count()}\n"
 
 
 @pytest.mark.full

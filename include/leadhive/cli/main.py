@@ -36,6 +36,8 @@ app.add_typer(realtime.app, name="realtime")
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() == "ascii":  # Airflow cannot be imported in an ASCII locale.
+        os.execve(sys.executable, [sys.executable, "-Xutf8", *sys.orig_argv[1:]], os.environ | {"PYTHONUTF8": "1"})
     # As an exception, so that the running statement is cancelled and a borrowed engine is stopped.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
