@@ -59,6 +59,7 @@ services:
     working_dir: /metastore
     ports: ["127.0.0.1:10000:10000"]
     volumes: [shared:/shared, metastore:/metastore, warehouse:/opt/hive/data/warehouse]
+    configs: [{source: tez-site, target: /opt/hive/conf/tez-site.xml}]
     # The image refuses to start again while the process id of its last run is on disk.
     entrypoint: [bash, -c, "rm -f /opt/hive/conf/hiveserver2.pid && exec /entrypoint.sh"]
     healthcheck:
@@ -131,7 +132,7 @@ services:
   render-job:
     <<: *airflow
     profiles: [realtime]
-    entrypoint: [bash, -c, "leadhive realtime topics && leadhive realtime sql > /shared/job.sql"]
+    entrypoint: [bash, -c, "leadhive realtime topics --sources && leadhive realtime sql > /shared/job.sql"]
     depends_on:
       kafka: {condition: service_healthy}
       own-volumes: {condition: service_completed_successfully}
@@ -155,6 +156,14 @@ services:
     depends_on:
       render-job: {condition: service_completed_successfully}
       redis: {condition: service_started}
+
+configs:
+  # Tez 0.10.4's default sorter runs out of memory on a large import.
+  tez-site:
+    content: |
+      <configuration>
+        <property><name>tez.runtime.sorter.class</name><value>LEGACY</value></property>
+      </configuration>
 
 volumes:
   kafka:

@@ -7,10 +7,13 @@ from datetime import timedelta
 import numpy as np
 import pandas as pd
 import pytest
+from confluent_kafka import TopicPartition
+from confluent_kafka.admin import AdminClient
 
 from leadhive.config.days import end_of, last_ended_day
 from leadhive.errors import LeadhiveError, TransientError
 from leadhive.realtime import catching_up, clickhouse, topics
+from leadhive.realtime.landing import new_events
 from leadhive.realtime.store import Store
 from leadhive.warehouse.tables import drop_partitions, partitions
 from tests.support.clickhouse import clickhouse_server
@@ -207,3 +210,32 @@ def test_clickhouse_gets_each_event_once(kafka, streams, tmp_path, monkeypatch):
         assert stored == sorted((text, "\n".join(AWKWARD)) for text in AWKWARD)
     with pytest.raises(TransientError, match="ClickHouse does not answer"):
         copy([0])
+
+
+@pytest.mark.xdist_group("realtime")
+def test_lost_events_are_reported_once_though_kafka_has_forgotten_the_offsets(streams, caplog):
+    write_config(streams.folder, **streams.config())
+    pipeline = streams.pipeline
+    topics.create_topics(pipeline)
+    admin, topic = AdminClient(topics.client_settings(pipeline)), pipeline.events_topic
+
+    def send(count):
+        for _ in range(count):
+            streams.producer.produce(topic, '{"user_id": "a"}', partition=0)
+        streams.producer.flush()
+
+    def sync():
+        with new_events(pipeline, "hive") as batches:
+            return sum(map(len, batches))
+
+    send(2)
+    assert sync() == 2
+    send(4)
+    # What Kafka does after 7 days, and then after 14.
+    (forgotten,) = admin.delete_consumer_groups([f"{pipeline.prefix}.hive"]).values()
+    (dropped,) = admin.delete_records([TopicPartition(topic, 0, 5)]).values()
+    forgotten.result(), dropped.result()
+    assert [sync(), sync()] == [1, 0]
+    assert [text for text in caplog.messages if "dropped" in text] == [
+        f"Kafka dropped 3 messages of {topic} before they reached hive."
+    ]

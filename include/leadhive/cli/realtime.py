@@ -35,9 +35,11 @@ def sql() -> None:
 
 
 @app.command()
-def topics() -> None:
+def topics(
+    sources: Annotated[bool, Option("--sources", help="Also the topics that the tags read, on a new broker.")] = False,
+) -> None:
     """Create the topics that the job writes to, where they are missing."""
-    created = _create_topics(_pipeline())
+    created = _create_topics(_pipeline(), with_sources=sources)
     console.tell(f"Created {', '.join(created)}." if created else "The topics are there.")
 
 
@@ -67,8 +69,8 @@ def _pipeline() -> Pipeline:
     return Pipeline(load_project(paths.config()))
 
 
-def _create_topics(pipeline: Pipeline) -> list[str]:
+def _create_topics(pipeline: Pipeline, *, with_sources: bool = False) -> list[str]:
     require_clients()
     from leadhive.realtime.topics import create_topics
 
-    return create_topics(pipeline)
+    return create_topics(pipeline, also=[stream.topic for stream in pipeline.streams] if with_sources else ())

@@ -1,6 +1,7 @@
 """Brings the job's accepted events from Kafka into Hive."""
 
 import io
+import json
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ import pyarrow.json
 from leadhive.realtime import topics
 from leadhive.realtime.pipeline import Pipeline
 from leadhive.realtime.tables import EVENT_COLUMNS, EVENT_KEY, RealtimeTables
+from leadhive.warehouse import storage
 from leadhive.warehouse.marks import pending
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import new_token
@@ -33,12 +35,18 @@ _PARSING = pyarrow.json.ParseOptions(explicit_schema=SCHEMA, unexpected_field_be
 def new_events(pipeline: Pipeline, destination: str) -> Iterator[Iterator[pa.Table]]:
     """The events since the last time that this block ended well. After a crash of the job, some come twice."""
     with topics.reader(pipeline, pipeline.events_topic, f"{pipeline.prefix}.{destination}") as reader:
-        starts, ends = reader.committed(), reader.ends()
-        if lost := reader.dropped_after(starts):
+        # An emptied partition has reached its start, so that a loss is reported once.
+        oldest, starts, ends = reader.oldest(), reader.committed(), reader.ends()
+        reached = oldest | ends
+        # Kafka forgets a group's offsets sooner than it drops events. Reading then starts over, which doubles nothing.
+        memo = storage.location(pipeline.project, "artifacts") / pipeline.project.database / "offsets" / destination
+        remembered = dict(json.loads(memo.read_bytes())) if memo.exists() else {}
+        if lost := sum(max(oldest.get(at, 0) - offset, 0) for at, offset in (remembered | starts).items()):
             log.warning("Kafka dropped %s messages of %s before they reached %s.", lost, reader.topic, destination)
         lines = (b"\n".join(each.value() or b"" for each in batch) for batch in reader.between(starts, ends))
         yield (pyarrow.json.read_json(io.BytesIO(text), parse_options=_PARSING) for text in lines)
-        reader.commit(ends)
+        reader.commit(reached)
+        memo.write_whole(io.BytesIO(json.dumps(list(reached.items())).encode()))
 
 
 def land(run: Run, pipeline: Pipeline) -> int:

@@ -69,9 +69,9 @@ class Reader:
         spans = {number: self._span(number) for number in self.partitions}
         return {number: end for number, (start, end) in spans.items() if end > start}
 
-    def dropped_after(self, offsets: Offsets) -> int:
-        """How many messages from there on have outlived the topic's retention."""
-        return sum(max(self._span(at)[0] - offsets[at], 0) for at in self.partitions if at in offsets)
+    def oldest(self) -> Offsets:
+        """What came before these has outlived the topic's retention."""
+        return {number: self._span(number)[0] for number in self.partitions}
 
     def committed(self) -> Offsets:
         asked = [TopicPartition(self.topic, number) for number in self.partitions]
