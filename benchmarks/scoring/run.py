@@ -22,6 +22,7 @@ from leadhive.local.engine import LAUNCHERS, Engine
 from leadhive.scoring import Explained, margins, reasons
 from leadhive.scoring.plain_sql import tune
 from leadhive.warehouse.session import Warehouse
+from leadhive.warehouse.storage import at
 
 FORMS = ["limit", "udf", "sql", "transform", "arrow", "reasons", "usual", "tuned"]
 CHECKED_ROWS = 2000
@@ -82,7 +83,7 @@ class Bench:
             return peers.usual_recipe(self.booster, table, "D" if form == "tuned" else "")
         if form == "reasons":
             return reasons(warehouse, self._file, table, [Explained(name, (name,), name) for name in workload.FEATURES])
-        return margins(warehouse, self._file, table, keep=["id"], method=form, storage=str(self.folder / "shared"))
+        return margins(warehouse, self._file, table, keep=["id"], method=form, storage=at(str(self.folder / "shared")))
 
     def _repeat(self, run: Callable[[], None]) -> list[float]:
         seconds: list[float] = []

@@ -20,7 +20,6 @@ from leadhive.warehouse.tables import (
     drop_partitions,
     own_tables,
     partitions,
-    properties,
 )
 
 log = logging.getLogger(__name__)
@@ -38,15 +37,13 @@ def remove_working_data(run: Run) -> None:
 
     for table in filter(is_old, own_tables(warehouse)):
         if table.startswith(warehouse.own(SCRATCH_PREFIX)):
-            warehouse.run("warehouse/drop_table.sql", table=table)
-    staging = storage.location(run.project, "staging")
-    for folder in staging.iterdir() if staging.exists() else ():
+            warehouse.drop(table)
+    for folder in storage.location(run.project, "staging").children():
         if folder.name.startswith(warehouse.own(SCRATCH_PREFIX)) and is_old(folder.name):
-            storage.remove(folder)
-    uploaded = storage.location(run.project, "uploads") / storage.FROM_PAGE
-    for folder in uploaded.iterdir() if uploaded.exists() else ():
+            folder.remove()
+    for folder in (storage.location(run.project, "uploads") / storage.FROM_PAGE).children():
         if is_old(folder.name):
-            storage.remove(folder)
+            folder.remove()
     for table in _made_by_leadhive(run):
         if table.endswith(("_featured", "_predicted")) and "p_run" in describe(warehouse, table).partition_keys:
             drop_partitions(warehouse, table, [each for each in partitions(warehouse, table) if is_old(each["p_run"])])
@@ -55,7 +52,7 @@ def remove_working_data(run: Run) -> None:
             # Judged by old builds alone: a running task may still read what a new one supersedes.
             old = [build for build in builds if is_old(build.name)]
             if old == builds and not _is_needed_cache(run, table):
-                warehouse.run("warehouse/drop_table.sql", table=table)
+                warehouse.drop(table)
             else:
                 read = set(newest_per_day(old).values())
                 drop_partitions(warehouse, table, [{"p_build": each.name} for each in old if each.name not in read])
@@ -89,7 +86,7 @@ def _made_by_leadhive(run: Run) -> Iterator[str]:
     for table in sorted(own_tables(run.warehouse)):
         # A scratch table can be dropped by its task at any moment.
         if not table.startswith(run.warehouse.own(SCRATCH_PREFIX)):
-            found = properties(run.warehouse, table)
+            found = run.warehouse.properties(table)
             if FORMAT_PROPERTY in found and LOADED_PROPERTY not in found:
                 yield table
 
@@ -122,4 +119,4 @@ def _remove_unused_models(run: Run, scorer: str, first_kept: date) -> None:
         # An imported model cannot be trained again.
         if day < due and version not in needed and not version.endswith("-i"):
             drop_partitions(run.warehouse, tables.model.name, [{"p_date": day.isoformat(), "model_version": version}])
-            storage.remove(registry.folder(version))
+            registry.folder(version).remove()

@@ -1,6 +1,7 @@
 {# Keeps the rows of a query for the rest of one task. #}
-CREATE {{ 'EXTERNAL ' if dialect.external_tables }}TABLE {{ table | table }}
+{% from 'macros/tables.sql' import table_properties %}
+CREATE {{ 'EXTERNAL ' if dialect.external_scratch }}TABLE {{ table | table }}
 STORED AS PARQUET
-TBLPROPERTIES ('external.table.purge' = 'true')
+{{ table_properties({} if dialect.external_scratch else dialect.managed_properties) }}
 AS
 {{ query }}

@@ -1,4 +1,5 @@
 {# One of leadhive's tables: plain Parquet, whose files go when a partition is dropped. #}
+{% from 'macros/tables.sql' import table_properties %}
 CREATE {{ 'EXTERNAL ' if dialect.external_tables }}TABLE IF NOT EXISTS {{ table.name | table }} (
 {% for column in table.columns %}
     {{ column.name | identifier }} {{ column.type }}{{ ' COMMENT ' ~ column.comment | comment if column.comment }}{{ ',' if not loop.last }}
@@ -9,9 +10,4 @@ COMMENT {{ table.comment | comment }}
 PARTITIONED BY ({% for key in table.partition_keys %}{{ key | identifier }} STRING{{ ', ' if not loop.last }}{% endfor %})
 {% endif %}
 STORED AS PARQUET
-TBLPROPERTIES (
-{% for key, value in properties.items() %}
-    {{ key | literal }} = {{ value | literal }},
-{% endfor %}
-    'external.table.purge' = 'true'
-)
+{{ table_properties(properties if dialect.external_tables else dict(properties, **dialect.managed_properties)) }}

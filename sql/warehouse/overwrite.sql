@@ -3,7 +3,11 @@
 INSERT OVERWRITE TABLE {{ table | table }} {{ spec(partition) if partition }}
 SELECT
 {% for name, type in stored.items() %}
-    CAST({{ name | identifier if name in given else 'NULL' }} AS {{ type }}) AS {{ name | identifier }}{{ ',' if not loop.last }}
+{% if '<' not in type or dialect.casts_to_nested_types %}
+    CAST({{ name | identifier if name in given else 'NULL' }} AS {{ type }})
+{%- else %}
+    {{ name | identifier if name in given else type | null_of }}
+{%- endif %} AS {{ name | identifier }}{{ ',' if not loop.last }}
 {% endfor %}
 FROM (
 {{ query }}

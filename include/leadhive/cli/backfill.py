@@ -12,7 +12,8 @@ from leadhive.cli.running import main_outputs
 from leadhive.cli.workspace import use_airflow_in, workspace
 from leadhive.config.loader import load_project
 from leadhive.errors import LeadhiveError
-from leadhive.local.airflow import LocalAirflow, user_has_airflow
+from leadhive.local import users_airflow
+from leadhive.local.airflow import LocalAirflow
 
 
 def backfill(
@@ -29,7 +30,7 @@ def backfill(
     days = options.day_range(project, first, last)
     if days[0] < project.start_date:
         raise LeadhiveError(f"{days[0]} is before start_date, {project.start_date}, so Airflow would leave it out.")
-    if not local.is_running and not user_has_airflow():
+    if not local.is_running and not users_airflow.exists():
         raise LeadhiveError(
             "A backfill needs a running Airflow: start one with `leadhive up`, or set AIRFLOW_HOME to your own. "
             f"`leadhive run --day {first} --to {last}` runs the same days without one."

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def check(offline: Annotated[bool, Option("--offline", help="Check the YAML alone.")] = False) -> None:
-    """Validate the YAML, then the connection, the sources' columns and their day formats."""
+    """Validate the YAML and the sources' columns, and rehearse what a run does on the server and in storage."""
     project = load_project(paths.config())
     sizes = f"{len(project.sources)} sources, {len(project.scorers)} scorers, {len(project.tags)} tags"
     console.show(f"{paths.config()} is valid: {sizes}.")
@@ -26,12 +26,32 @@ def check(offline: Annotated[bool, Option("--offline", help="Check the YAML alon
         return
     with workspace("check", project) as space, space.session() as session:
         build_dags(paths.config())
-        console.show(f"Connected to {session.warehouse.dialect.name} at {session.warehouse.client.connector.server}.")
+        connector = session.warehouse.client.connector
+        console.show(f"Connected to {' '.join(session.warehouse.product)} at {connector.server}.")
+        if connector.exposes_password:
+            console.tell('Warning: the password travels in clear. Set "ssl": true in the connection\'s extra.')
         # A source that cannot be read would fail every check after it in the same way.
         problems = _failures(partial(_check_source, session, name) for name in project.sources)
-        if problems := problems or _failures(_column_checks(session)):
+        if not (problems := problems or _failures(_column_checks(session))):
+            console.show("Every column that the YAML names is there.")
+        if problems := [*_rehearse(session), *problems]:
             raise LeadhiveError("\n".join(problems))
-    console.show("Every column that the YAML names is there.")
+    console.show("Everything that a run needs is in place.")
+
+
+def _rehearse(run: "Run") -> Iterator[str]:
+    from leadhive.cli.rehearsal import Rehearsal
+
+    for trial in Rehearsal(run).trials():
+        try:
+            trial.attempt()
+        except (LeadhiveError, OSError) as error:
+            console.show(f"{trial.title}: failed.")
+            yield f"{trial.title}: {str(error).rstrip('.')}. {trial.advice}".rstrip()
+            if trial.is_basic:
+                return
+        else:
+            console.show(f"{trial.title}: works.")
 
 
 def _failures(checks: Iterator[Callable[[], object]]) -> list[str]:
@@ -45,7 +65,7 @@ def _failures(checks: Iterator[Callable[[], object]]) -> list[str]:
 
 
 def _check_source(run: "Run", name: str) -> None:
-    from leadhive.warehouse.client import SqlError
+    from leadhive.warehouse.server_errors import SqlError
     from leadhive.warehouse.sources import SourceTable
 
     table = SourceTable(run, name)

@@ -51,8 +51,8 @@ def load_users(space: Workspace) -> None:
     for tag, rows in demo_data.imports().items():
         if tag not in {partition["tag"] for partition in done}:
             file = location(space.project, "uploads") / f"{tag}.csv"
-            file.parent.mkdir(parents=True, exist_ok=True)
-            pyarrow.csv.write_csv(rows, file.path)
+            with file.open("wb") as writing:
+                pyarrow.csv.write_csv(rows, writing)
             space.runner.run("import_tag", days[0], {"tag": tag, "file": file.name})
 
 

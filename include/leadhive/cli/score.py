@@ -124,6 +124,7 @@ def _config(found: "Inferred", algorithm: str) -> dict[str, Any]:
 def _score(space: Workspace, rows: "pa.Table", out: Path) -> dict[str, Any]:
     runner, day = space.runner, space.project.start_date
     from leadhive.warehouse.loading import load
+    from leadhive.warehouse.tables import drop_database
 
     try:
         console.progress(f"Loading {len(rows):,} rows")
@@ -133,7 +134,7 @@ def _score(space: Workspace, rows: "pa.Table", out: Path) -> dict[str, Any]:
         _write(space, day, rows[_ID].to_pylist(), out)
     finally:
         with space.session() as session:
-            session.warehouse.run("warehouse/drop_database.sql", database=space.project.database)
+            drop_database(session.warehouse)
     return results
 
 

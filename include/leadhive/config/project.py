@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from leadhive.config.base import Days, Duration, Name, Section, Text, suggest
 from leadhive.config.realtime import Realtime
@@ -22,6 +22,17 @@ class Notifier(Section):
     arguments: Annotated[dict[str, Any], Field(alias="with")] = {}
 
 
+class Storage(Section):
+    url: str
+    # How Hive spells the same folder, where that differs.
+    on_server: Annotated[str, Field(pattern=r"^[\w+.-]+:/")] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand(cls, values: Any) -> Any:
+        return {"url": values} if isinstance(values, str) else values
+
+
 class Project(Section):
     database: Name = "leadhive"
     timezone: str = "UTC"
@@ -35,10 +46,10 @@ class Project(Section):
     task_timeout: Duration = timedelta(hours=2)
     notify: tuple[Notifier, ...] = ()
     session_settings: dict[Annotated[str, Field(pattern=r"^[\w.-]+$")], Text] = {}
-    artifacts: str | None = None
-    staging: str | None = None
-    uploads: str | None = None
-    exports: str | None = None
+    artifacts: Storage | None = None
+    staging: Storage | None = None
+    uploads: Storage | None = None
+    exports: Storage | None = None
     templates: Path | None = None
     retention_days: Days | None = None
     warn_on_swing: Annotated[float, Field(gt=0)] = 0.3

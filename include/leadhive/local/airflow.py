@@ -11,6 +11,7 @@ from pathlib import Path
 
 from leadhive import paths
 from leadhive.errors import LeadhiveError
+from leadhive.local import users_airflow
 from leadhive.local.processes import LOOPBACK, Service, free_port
 
 USER = "admin"
@@ -33,19 +34,18 @@ def private_environment(folder: Path) -> dict[str, str]:
     }
     # XGBoost's idle threads would spin on the cores that the embedded engine needs.
     inherited.setdefault("OMP_WAIT_POLICY", "PASSIVE")
-    return inherited | {
-        "LEADHIVE_HOME": str(paths.home()),
-        "LEADHIVE_CONFIG": str(paths.config()),
-        "AIRFLOW_HOME": str(folder),
-        "AIRFLOW__CORE__DAGS_FOLDER": str(paths.DAGS),
-        "AIRFLOW__CORE__LOAD_EXAMPLES": "false",
-        "AIRFLOW__LOGGING__COLORED_CONSOLE_LOG": "false",
-    }
-
-
-def user_has_airflow() -> bool:
-    home = os.environ.get("AIRFLOW_HOME")
-    return "AIRFLOW__DATABASE__SQL_ALCHEMY_CONN" in os.environ or bool(home and Path(home, "airflow.cfg").exists())
+    return (
+        inherited
+        | users_airflow.link()
+        | {
+            "LEADHIVE_HOME": str(paths.home()),
+            "LEADHIVE_CONFIG": str(paths.config()),
+            "AIRFLOW_HOME": str(folder),
+            "AIRFLOW__CORE__DAGS_FOLDER": str(paths.DAGS),
+            "AIRFLOW__CORE__LOAD_EXAMPLES": "false",
+            "AIRFLOW__LOGGING__COLORED_CONSOLE_LOG": "false",
+        }
+    )
 
 
 def command(*arguments: str) -> list[str]:

@@ -1,9 +1,7 @@
 """Finds the Hive server for a command: the user's connection, the running engine, or one started for the occasion."""
 
 import fcntl
-import json
 import os
-import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,24 +10,16 @@ from typing import IO
 from leadhive import paths
 from leadhive.config.project import DEFAULT_CONNECTION
 from leadhive.errors import LeadhiveError
-from leadhive.local import airflow
+from leadhive.local import users_airflow
 from leadhive.local.engine import LAUNCHERS, Engine, chosen_engine
 
 
-def connection_variable(connection_id: str) -> str:
-    return f"AIRFLOW_CONN_{connection_id.upper()}"
-
-
 def users_connection(connection_id: str) -> str | None:
-    """From the environment, or else from the user's own Airflow."""
-    found = os.environ.get(connection_variable(connection_id))
-    if not found and airflow.user_has_airflow():
-        asked = subprocess.run(airflow.command("connections", "get", connection_id, "-o", "json"), capture_output=True)
-        # Airflow may log to the same stream first.
-        found = None if asked.returncode else json.loads(asked.stdout.splitlines()[-1])[0]["get_uri"]
+    """None if the embedded engine is to stand in."""
+    found = users_airflow.connection(connection_id)
     if not found and connection_id != DEFAULT_CONNECTION:
         raise LeadhiveError(
-            f"The connection {connection_id} is not set. Set {connection_variable(connection_id)}, "
+            f"The connection {connection_id} is not set. Set {users_airflow.connection_variable(connection_id)}, "
             "or AIRFLOW_HOME for an Airflow that has it."
         )
     return found

@@ -3,14 +3,15 @@
 import json
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from leadhive.errors import LeadhiveError
 from leadhive.local import hive, spark
 from leadhive.local.processes import LOOPBACK, Service, free_port, is_listening
 
-LAUNCHERS = {"spark": spark.launch, "hive": hive.launch}
+Launcher = Callable[[Path, int, Mapping[str, str]], tuple[list[str], dict[str, str]]]
+LAUNCHERS: dict[str, Launcher] = {"spark": spark.launch, "hive": hive.launch}
 
 
 def chosen_engine() -> str:
@@ -25,6 +26,7 @@ class Engine:
         self.name = name
         self.folder = home / name
         self.service = Service(name, home)
+        self.launch = LAUNCHERS[name]
 
     @property
     def is_running(self) -> bool:
@@ -44,7 +46,7 @@ class Engine:
     ) -> None:
         """Returns at once, so that the caller can do other work before `wait`."""
         port = port or free_port()
-        command, environment = LAUNCHERS[self.name](self.folder, port, settings or {})
+        command, environment = self.launch(self.folder, port, settings or {})
         if for_small_data:
             # Until the data is large, the optimizing compiler costs more time than it saves.
             options = [os.environ.get("JAVA_TOOL_OPTIONS"), "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"]

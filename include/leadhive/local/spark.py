@@ -14,16 +14,22 @@ from leadhive.local.processes import LOOPBACK
 _JAVA_OPTIONS = [*ENGINE_OPTIONS, "-Dderby.language.statementCacheSize=1000"]
 
 
-def launch(folder: Path, port: int, settings: Mapping[str, str]) -> tuple[list[str], dict[str, str]]:
-    """The command and the extra environment of a server that keeps its data in `folder`."""
-    java()
+def _installed() -> Path:
     pyspark = importlib.util.find_spec("pyspark")
     if not pyspark or not pyspark.origin:
         raise LeadhiveError(
             "No Hive connection is set and pyspark is not installed: install leadhive with its `local` extra, "
             "or set AIRFLOW_CONN_HIVESERVER2_DEFAULT."
         )
-    spark_home = Path(pyspark.origin).parent
+    return Path(pyspark.origin).parent
+
+
+def launch(
+    folder: Path, port: int, settings: Mapping[str, str], spark_home: Path | None = None
+) -> tuple[list[str], dict[str, str]]:
+    """The command and the extra environment of a server that keeps its data in `folder`."""
+    java()
+    spark_home = spark_home or _installed()
     spark = {
         "spark.driver.memory": "3g",
         "spark.driver.host": LOOPBACK,
@@ -37,6 +43,7 @@ def launch(folder: Path, port: int, settings: Mapping[str, str]) -> tuple[list[s
         # So that a day's run finds the code that the day before generated.
         "spark.sql.codegen.cache.maxEntries": "1000",
         "spark.sql.ui.explainMode": "simple",
+        "spark.hadoop.hive.exec.dynamic.partition.mode": "nonstrict",
         **settings,
     }
     hive = {

@@ -10,7 +10,6 @@ from datetime import date
 import numpy as np
 import pandas as pd
 import xgboost
-from airflow.sdk import ObjectStoragePath
 
 from leadhive.compiler import read_model
 from leadhive.compiler.model import Model, splits
@@ -25,6 +24,7 @@ from leadhive.models.leads import Leads
 from leadhive.models.training import describe_model, training_data
 from leadhive.models.versions import Version
 from leadhive.warehouse.run import Run
+from leadhive.warehouse.storage import Location
 
 log = logging.getLogger(__name__)
 
@@ -33,12 +33,12 @@ MAX_FILE_BYTES = 200_000_000
 _NAMES_OF_MISSING = ("nan", "<NA>")
 
 
-def imported_version(run: Run, leads: Leads, file: ObjectStoragePath, trained_through: date) -> Version:
+def imported_version(run: Run, leads: Leads, file: Location, trained_through: date) -> Version:
     if trained_through > run.day:
         raise LeadhiveError(f"trained_through is {trained_through}, after the run's day, {run.day}.")
     if leads.scorer.label.classes:
         raise LeadhiveError(f"{leads.name} has several classes. Only a model of won and lost can be imported.")
-    if file.stat().st_size > MAX_FILE_BYTES:
+    if file.size() > MAX_FILE_BYTES:
         raise LeadhiveError(f"{file.name} is larger than {MAX_FILE_BYTES:,} bytes.")
     content = file.read_bytes()
     # The compiler reads it first, so that what it cannot score is refused by name.

@@ -13,7 +13,7 @@ from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Query
 from leadhive.warehouse.sources import SourceTable
 from leadhive.warehouse.tables import NUMBER_TYPES, describe
-from leadhive.warehouse.writing import read
+from leadhive.warehouse.writing import read_days
 
 # How many past days, each one horizon apart, an each_day label learns from.
 SNAPSHOTS = 4
@@ -118,8 +118,8 @@ class Leads:
         )
         if not self.scorer.tags:
             return self._features(rows, day, None, self.scorer.train_where, on_first_day=True)
-        tags = read(self._warehouse, TagTables(self._run.project).base, {})
         tag_days = self._tag_days(day, last)
+        tags = read_days(self._warehouse, TagTables(self._run.project).base, tag_days)
         return self._features(rows, day, tags, self.scorer.train_where, on_first_day=True, tag_days=tag_days)
 
     def _tag_days(self, day: date, last: date) -> list[date]:

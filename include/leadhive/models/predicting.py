@@ -38,7 +38,7 @@ def probabilities(run: Run, leads: Leads, version: Version, rows: str, keep: Seq
         encoded(run, version, rows, keep),
         keep=["id", *keep],
         method=leads.scorer.scoring,
-        storage=str(run.artifacts / "scoring"),
+        storage=run.artifacts / "scoring",
     )
     return run.warehouse.render(
         "models/probabilities.sql",

@@ -5,17 +5,15 @@ from collections import Counter
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, date, datetime
 
-from airflow.sdk import ObjectStoragePath
-
 from leadhive.config.base import suggest
 from leadhive.errors import LeadhiveError
 from leadhive.models.report import report_html
 from leadhive.models.tables import ScorerTables
 from leadhive.models.versions import METADATA_FORMAT, Metadata, Version, config_hash
-from leadhive.warehouse import storage
 from leadhive.warehouse.run import Run
+from leadhive.warehouse.storage import Location
 from leadhive.warehouse.tables import ensure, partitions
-from leadhive.warehouse.writing import read, replace, rows_query
+from leadhive.warehouse.writing import read_days, replace, rows_query
 
 
 @dataclass(frozen=True)
@@ -45,7 +43,7 @@ class Registry:
     def prepare(self) -> None:
         ensure(self._warehouse, self._tables.model, self._tables.decision)
 
-    def folder(self, version: str) -> ObjectStoragePath:
+    def folder(self, version: str) -> Location:
         return self._run.artifacts / self.scorer / version
 
     def calendar_name(self, day: date) -> str:
@@ -59,7 +57,7 @@ class Registry:
     def decisions(self) -> list[Decision]:
         """In the order in which they take effect. One whose challenger was never listed did not happen."""
         listed, decisions = self.listed(), []
-        for row in self._warehouse.fetch(read(self._warehouse, self._tables.decision.name, {})):
+        for row in self._warehouse.fetch(read_days(self._warehouse, self._tables.decision.name)):
             fields = {column.name: row[column.name] for column in self._tables.decision.columns}
             if row["challenger"] in (None, *listed):
                 decisions.append(Decision(day=date.fromisoformat(row["p_date"]), key=row["p_decision"], **fields))
@@ -101,9 +99,9 @@ class Registry:
 
     def add(self, version: Version, decision: Decision | None = None) -> None:
         metadata, folder = version.metadata, self.folder(version.name)
-        storage.write(folder / "model.json", version.file)
-        storage.write(folder / "metadata.json", metadata.model_dump_json(indent=1).encode())
-        storage.write(folder / "report.html", report_html(metadata).encode())
+        (folder / "model.json").write_bytes(version.file)
+        (folder / "metadata.json").write_bytes(metadata.model_dump_json(indent=1).encode())
+        (folder / "report.html").write_bytes(report_html(metadata).encode())
         if decision:
             self.decide(decision)
         row = {
@@ -122,7 +120,7 @@ class Registry:
 
     def _read(self, version: str, file: str) -> bytes:
         try:
-            return bytes((self.folder(version) / file).read_bytes())
+            return (self.folder(version) / file).read_bytes()
         except FileNotFoundError:
             raise LeadhiveError(
                 f"{self.folder(version) / file} is missing. `artifacts` must be storage that every worker shares."

@@ -8,7 +8,7 @@ from leadhive.errors import LeadhiveError
 from leadhive.scoring import plain_sql, transform
 from leadhive.scoring.udf import scorer as udf
 from leadhive.warehouse.session import Query, Warehouse
-from leadhive.warehouse.storage import at
+from leadhive.warehouse.storage import Location
 
 _NEED_STORAGE = {"udf": udf.sums, "transform": transform.sums}
 
@@ -20,11 +20,11 @@ def margins(
     *,
     keep: Sequence[str],
     method: str = "sql",
-    storage: str | None = None,
+    storage: Location | None = None,
 ) -> Query:
     """A query, to be run in this session, for the `keep` columns and `margin`, or `margin_0` and so on.
 
-    `storage` is the URL of a folder that the server can read, which `udf` and `transform` need.
+    `storage` is a folder that the server can read, which `udf` and `transform` need.
     """
     if method != "sql" and method not in _NEED_STORAGE:
         raise LeadhiveError(f"There is no scorer {method}. {suggest(method, ['sql', *_NEED_STORAGE])}")
@@ -33,5 +33,5 @@ def margins(
     model = read_model(model) if isinstance(model, bytes) else model
     # Without splits, a model is one short sum, which nothing computes faster than SQL.
     if storage and method != "sql" and model.split_count:
-        return _NEED_STORAGE[method](warehouse, model, table, keep, at(storage))
+        return _NEED_STORAGE[method](warehouse, model, table, keep, storage)
     return plain_sql.sums(warehouse, model, table, keep, model.output_names("margin"))

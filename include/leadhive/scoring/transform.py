@@ -5,20 +5,19 @@ from collections.abc import Sequence
 from itertools import accumulate
 from pathlib import Path
 
-from airflow.sdk import ObjectStoragePath
-
 from leadhive.compiler.columns import number
 from leadhive.compiler.model import Model, Node, Split
 from leadhive.compiler.xgboost_file import Json
 from leadhive.errors import LeadhiveError
 from leadhive.scoring import shared_files
 from leadhive.warehouse.session import Query, Warehouse
+from leadhive.warehouse.storage import Location
 from leadhive.warehouse.tables import describe
 
 _NO_PARENT = 2**31 - 1
 
 
-def sums(warehouse: Warehouse, model: Model, table: str, keep: Sequence[str], folder: ObjectStoragePath) -> Query:
+def sums(warehouse: Warehouse, model: Model, table: str, keep: Sequence[str], folder: Location) -> Query:
     types = describe(warehouse, table).types
     if unfit := [name for name in keep if types[name.lower()].startswith(("array", "map", "struct", "binary"))]:
         raise LeadhiveError(f"The transform scorer cannot pass on {unfit[0]}, which is {types[unfit[0].lower()]}.")
@@ -34,11 +33,11 @@ def sums(warehouse: Warehouse, model: Model, table: str, keep: Sequence[str], fo
     )
 
 
-def _on_nodes(warehouse: Warehouse, file: ObjectStoragePath) -> str:
+def _on_nodes(warehouse: Warehouse, file: Location) -> str:
     """The name under which a task finds the file."""
     shared_files.add(warehouse, "FILE", file)
     # In local mode, Tez does not copy added files to where a script runs.
-    return file.path if warehouse.dialect.name == "hive" and file.protocol == "file" else file.name
+    return file.path if warehouse.dialect.name == "hive" and file.is_local else file.name
 
 
 def _booster(model: Model) -> Json:

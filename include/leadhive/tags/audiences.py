@@ -128,8 +128,6 @@ def _write_file(run: Run, rows: str, id_column: str, row_count: int) -> str:
     query = run.warehouse.render("warehouse/in_order.sql", rows=rows, by=id_column, limit=row_count)
     with tempfile.TemporaryDirectory() as folder, run.warehouse.stream(query) as (names, batches):
         write_export(Path(folder, target.name), names, batches)
-        # Copied under another name first, so that nobody downloads half a file.
-        unfinished = target.with_name(f".{target.name}.{run.key}")
-        storage.copy(Path(folder, target.name), unfinished)
-        target.fs.mv(unfinished.path, target.path)
+        with Path(folder, target.name).open("rb") as file:
+            target.write_whole(file)
     return str(target)

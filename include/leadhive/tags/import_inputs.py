@@ -1,6 +1,7 @@
 """The three places that an import reads from: an uploaded file, a table in Hive, a table behind a connection."""
 
 import logging
+import shutil
 import tempfile
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -51,9 +52,10 @@ def ids_in_file(project: Project, params: Mapping[str, Any], value_type: ValueTy
     options = ReadOptions(**{field.name: params[field.name] for field in fields(ReadOptions)})
     with ExitStack() as stack:
         file = Path(uploaded.path)
-        if uploaded.protocol != "file":
+        if not uploaded.is_local:
             file = Path(stack.enter_context(tempfile.TemporaryDirectory()), uploaded.name)
-            storage.copy(uploaded, file)
+            with uploaded.open("rb") as reading, file.open("wb") as writing:
+                shutil.copyfileobj(reading, writing)
         columns = {"id_column": params["id_column"] or None, "value_column": params["value_column"] or None}
         yield stack.enter_context(read_ids(file, value_type=value_type, options=options, **columns))
 

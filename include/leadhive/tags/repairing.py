@@ -15,7 +15,7 @@ def refresh_partials(run: Run, source: str, first: date, last: date) -> None:
     partials = Partials(run, source)
     # Caches of earlier definitions would come back stale if the YAML were changed back.
     for table in tables - {partials.table.name}:
-        run.warehouse.run("warehouse/drop_table.sql", table=table)
+        run.warehouse.drop(table)
     if partials.table.name in tables and (cached := newest_per_day(builds_of(run, partials.table.name))):
         # Days that are not cached are left to the runs that need them, which check that the source has them.
         for start, end in as_ranges(day for day in cached if first <= day <= last):

@@ -40,6 +40,21 @@ def double(value: float) -> str:
     return f"CAST('{name}' AS DOUBLE)"
 
 
+def null_of(type_: str) -> str:
+    """A NULL of any type, with no cast to ARRAY, MAP or STRUCT, which Hive 3 lacks."""
+    from sqlglot import exp
+
+    def made(kind: exp.DataType) -> str:
+        if kind.is_type("struct"):
+            fields = (f"{literal(each.name)}, {made(each.args['kind'])}" for each in kind.expressions)
+            return f"NAMED_STRUCT({', '.join(fields)})"
+        if kind.is_type("array", "map"):
+            return f"{kind.this.name}({', '.join(map(made, kind.expressions))})"
+        return f"CAST(NULL AS {kind.sql('hive')})"
+
+    return f"IF(FALSE, {made(exp.DataType.build(type_, dialect='hive'))}, NULL)"
+
+
 def comment(text: str) -> str:
     """A table's or a column's comment: the metastore takes one line of up to 256 characters."""
     return literal(" ".join(text.split())[:250])

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from airflow.sdk import ObjectStoragePath
 from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import StreamingResponse
 
 from leadhive.config.project import Project
 from leadhive.ui.rendering import PRIVATE
 from leadhive.ui.visit import VisitDep
-from leadhive.warehouse.storage import location
+from leadhive.warehouse.storage import Location, location
 
 MOST_LISTED = 50
 _NAME = re.compile(r"[a-z][a-z0-9_]*_(\d{4}-\d\d-\d\d)\.(csv|xlsx)", re.ASCII)
@@ -21,7 +20,7 @@ router = APIRouter()
 def latest_exports(project: Project) -> dict[str, int]:
     """Each file's size, by its name."""
     folder = location(project, "exports")
-    names = [found for file in (folder.iterdir() if folder.exists() else ()) if (found := _NAME.fullmatch(file.name))]
+    names = [found for file in folder.children() if (found := _NAME.fullmatch(file.name))]
     names.sort(key=lambda found: (found[1], found[0]), reverse=True)
     return {found[0]: (folder / found[0]).size() for found in names[:MOST_LISTED]}
 
@@ -35,6 +34,6 @@ def download(visit: VisitDep, name: str) -> Response:
     return StreamingResponse(_chunks(file), headers=headers, media_type="application/octet-stream")
 
 
-def _chunks(file: ObjectStoragePath) -> Iterator[bytes]:
+def _chunks(file: Location) -> Iterator[bytes]:
     with file.open("rb") as opened:
         yield from iter(lambda: opened.read(2**20), b"")

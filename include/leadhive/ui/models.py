@@ -17,11 +17,11 @@ from leadhive.ui.published import HISTORY_DAYS, days_of, exists, rows_on
 from leadhive.ui.rendering import Notice, page
 from leadhive.ui.scores import choose_scorer
 from leadhive.ui.visit import VisitDep
-from leadhive.warehouse.client import SqlError
 from leadhive.warehouse.run import Run
+from leadhive.warehouse.server_errors import SqlError
 from leadhive.warehouse.session import Row
 from leadhive.warehouse.tables import partitions
-from leadhive.warehouse.writing import read
+from leadhive.warehouse.writing import read, read_days
 
 MOST_GROUPS = 10
 
@@ -81,7 +81,7 @@ def _report(registry: Registry, version: str) -> Markup:
 
 def _all_rows(run: Run, table: str) -> list[Row]:
     try:
-        return run.warehouse.fetch(read(run.warehouse, table, {}))
+        return run.warehouse.fetch(read_days(run.warehouse, table))
     except SqlError:
         if exists(run, table):
             raise

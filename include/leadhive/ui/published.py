@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from datetime import date
 
 from leadhive.ui.rendering import Notice
-from leadhive.warehouse.client import SqlError
 from leadhive.warehouse.marks import marks_table
 from leadhive.warehouse.run import Run
+from leadhive.warehouse.server_errors import SqlError
 from leadhive.warehouse.session import Row
 from leadhive.warehouse.tables import has_database, own_tables
 

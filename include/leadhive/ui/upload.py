@@ -100,7 +100,6 @@ def store(visit: VisitDep, form: OwnForm) -> Response:
     suffix = given.suffix.lower() if given.suffix.lower() in _SUFFIXES else ".txt"
     name = f"{storage.FROM_PAGE}/{new_token()}/{stem}{suffix}"
     target = storage.location(visit.project, "uploads") / name
-    target.parent.mkdir(parents=True)
     with target.open("wb") as writing:
         shutil.copyfileobj(file.file, writing)
     return redirect("preview", tag=tag, file=name)

@@ -1,10 +1,11 @@
 """Runs single statements on HiveServer2 so that they can be cancelled."""
 
 import logging
-import re
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from enum import Enum, auto
+from ssl import SSLError
 from typing import Any
 
 from pyhive.exc import OperationalError
@@ -13,6 +14,7 @@ from thrift.Thrift import TException
 
 from leadhive.errors import LeadhiveError, TransientError
 from leadhive.warehouse.connecting import Connector, within
+from leadhive.warehouse.server_errors import gist, is_forgotten, kind_of
 
 log = logging.getLogger(__name__)
 # PyHive would log every statement whole, megabytes of model included.
@@ -23,20 +25,13 @@ PLANNING_SECONDS = 2
 FETCH_ROWS = 10_000
 _State = ttypes.TOperationState
 _UNFINISHED = {_State.INITIALIZED_STATE, _State.PENDING_STATE, _State.RUNNING_STATE}
-# The server forgot the session: it restarted, or closed it as idle.
-_FORGOTTEN = ("Invalid SessionHandle", "Invalid OperationHandle")
-# Spark's and Hive's words for a file that could not be read.
-_UNREAD = ("FAILED_READ_FILE", "FileNotFoundException")
-_BEFORE_GIST = re.compile(r"^([\w.]+\.HiveSQLException: )?(Error running query: (\[\S+\] )?org\.apache\.spark\S+: )?")
-_AFTER_GIST = re.compile(r"\n\tat |;\n|\nSearch path: ")
 
 
-class SqlError(LeadhiveError):
-    """The server refused a statement, or failed on it."""
-
-
-class UnreadFileError(SqlError, TransientError):
-    """Most often, another run was replacing the day that the statement read."""
+class Cancel(Enum):
+    DONE = auto()
+    # To every server that was reached: the statement has ended, or a load balancer hides its server.
+    UNKNOWN = auto()
+    UNCONFIRMED = auto()
 
 
 class Client:
@@ -47,10 +42,14 @@ class Client:
         self._is_stopped = False
         self.is_usable = True
 
-    def server_name(self) -> str:
-        request = ttypes.TGetInfoReq(self._connection.sessionHandle, ttypes.TGetInfoType.CLI_DBMS_NAME)
+    def product(self) -> tuple[str, str]:
+        """The server's name and version."""
         with self._translating_errors("the handshake"):
-            return str(self._connection.client.GetInfo(request).infoValue.stringValue)
+            name, version = (
+                self._connection.client.GetInfo(ttypes.TGetInfoReq(self._connection.sessionHandle, asked))
+                for asked in (ttypes.TGetInfoType.CLI_DBMS_NAME, ttypes.TGetInfoType.CLI_DBMS_VER)
+            )
+        return name.infoValue.stringValue, version.infoValue.stringValue
 
     @contextmanager
     def statement(self, sql: str, name: str, on_start: Callable[[str], object] | None = None) -> Iterator[Any]:
@@ -89,28 +88,31 @@ class Client:
 
     def cancel(self) -> None:
         """Cancels the running statement, if any. Safe in a signal handler, and never waits long."""
-        if self._running:
-            self.cancel_operation(self._running)
+        if self._running and self.cancel_operation(self._running) is Cancel.UNKNOWN:
+            log.warning("The statement may still run: no server at %s knew it.", self.connector.server)
 
-    def cancel_operation(self, operation: str) -> bool:
-        """Says whether the server answered. It also answers for an operation that has ended."""
+    def cancel_operation(self, operation: str) -> Cancel:
         identity = ttypes.THandleIdentifier(*map(bytes.fromhex, operation.split(":")))
         handle = ttypes.TOperationHandle(identity, ttypes.TOperationType.EXECUTE_STATEMENT, hasResultSet=False)
 
-        def send() -> None:
-            with closing(self.connector.connect()) as connection:
-                connection.client.CancelOperation(ttypes.TCancelOperationReq(handle))
-                # Spark still starts the job of a statement that it was planning. Closing cancels that job.
-                time.sleep(PLANNING_SECONDS)
-                connection.client.CloseOperation(ttypes.TCloseOperationReq(handle))
+        def send() -> Cancel:
+            with ExitStack() as stack:
+                for server in self.connector.each_server(stack):
+                    status = server.CancelOperation(ttypes.TCancelOperationReq(handle)).status
+                    if is_forgotten(status):
+                        continue
+                    # Spark still starts the job of a statement that it was planning. Closing cancels that job.
+                    time.sleep(PLANNING_SECONDS)
+                    server.CloseOperation(ttypes.TCloseOperationReq(handle))
+                    log.info("Cancelled the statement on the server.")
+                    return Cancel.DONE
+            return Cancel.UNKNOWN
 
         try:
-            within(CANCEL_LIMIT_SECONDS, send)
-        except (LeadhiveError, OperationalError, TException, OSError) as error:
+            return within(CANCEL_LIMIT_SECONDS, send)
+        except Exception as error:  # Whatever it is, it must not take the place of the reason for the cancel.
             log.warning("The server has not confirmed the cancel: %r", error)
-            return False
-        log.info("Cancelled the statement on the server.")
-        return True
+            return Cancel.UNCONFIRMED
 
     def close(self) -> None:
         with suppress(OperationalError, TException, OSError):
@@ -126,8 +128,7 @@ class Client:
             time.sleep(pause)
             pause = min(pause * 1.5, 0.5)
         if status.operationState == _State.ERROR_STATE:
-            kind = UnreadFileError if any(sign in (status.errorMessage or "") for sign in _UNREAD) else SqlError
-            raise kind(f"{name} failed: {_gist(status.errorMessage)}")
+            raise kind_of(status)(f"{name} failed: {gist(status)}")
         if status.operationState != _State.FINISHED_STATE:
             raise TransientError(f"{name} was cancelled on the server.")
 
@@ -136,15 +137,8 @@ class Client:
         try:
             yield
         except OperationalError as error:
-            message = _gist(error.args[0].status.errorMessage)
-            kind = TransientError if any(sign in message for sign in _FORGOTTEN) else SqlError
-            raise kind(f"{name} failed: {message}") from None
-        except (TException, ConnectionError, EOFError) as error:
+            status = error.args[0].status
+            raise kind_of(status)(f"{name} failed: {gist(status)}") from None
+        except (TException, ConnectionError, SSLError, EOFError) as error:
             self.is_usable = False
             raise TransientError(f"The connection to {self.connector.server} was lost during {name}: {error}") from None
-
-
-def _gist(message: str | None) -> str:
-    """The server's message without its Java classes, stack trace, query plan or advice on catalogs."""
-    text = _AFTER_GIST.split(message or "the server gave no reason")[0]
-    return _BEFORE_GIST.sub("", text).strip()[:1500]

@@ -6,7 +6,7 @@ from datetime import datetime, time, timedelta
 from typing import Any, Literal
 
 import pendulum
-from airflow.sdk import DAG, CronPartitionTimetable, CronTriggerTimetable, Param
+from airflow.sdk import DAG, CronTriggerTimetable, Param
 
 from leadhive.config.project import Notifier, Project
 from leadhive.errors import LeadhiveError, NotEnoughDataError
@@ -14,6 +14,7 @@ from leadhive.warehouse.marks import ensure_marks, pending, skipped
 from leadhive.warehouse.operator import ParamsCheck, Step, WaitFor, asset
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.sources import SourceTable
+from leadhive.warehouse.timetable import EndOfDayTimetable
 
 DAILY_TAG = "daily"
 TABLE_NAME = r"^\w+(\.\w+)?$"
@@ -39,10 +40,11 @@ def new_dag(
     runs: Literal["daily", "hourly", "ad hoc"] = "ad hoc",
 ) -> DAG:
     day = day_param("Day", f"The day to run for. Leave it empty for the day that just ended in {project.timezone}.")
-    # Only this timetable lists exactly the days of a backfill in every time zone, and only at midnight.
-    midnight = CronPartitionTimetable("0 0 * * *", timezone=project.timezone, run_offset=-1, key_format="%Y-%m-%d")
-    # A little past the hour, when the last events of the hour have gone through.
-    schedules = {"daily": midnight, "hourly": CronTriggerTimetable("5 * * * *", timezone=project.timezone)}
+    schedules = {
+        "daily": EndOfDayTimetable(project.timezone),
+        # A little past the hour, when the last events of the hour have gone through.
+        "hourly": CronTriggerTimetable("5 * * * *", timezone=project.timezone),
+    }
     return DAG(
         dag_id=project.dag_prefix + name,
         description=(doc or "").strip().partition("\n")[0],

@@ -1,7 +1,7 @@
-"""All that differs between Apache Hive and Spark's HiveServer2."""
+"""All that differs between the versions of Apache Hive and Spark's HiveServer2."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 
 
 @dataclass(frozen=True)
@@ -13,44 +13,76 @@ class Dialect:
     # Some Hive distributions make a plain table transactional, which other engines cannot read.
     # Spark refuses EXTERNAL without a location.
     external_tables: bool
+    # The same for a table that is created from a query, which Hive 3 cannot make external.
+    external_scratch: bool
     # Without CASCADE, Hive reads a new column of a rewritten old partition as NULL. Spark refuses the word.
     cascades_new_columns: bool
     # Spark calls a Hive function faster if no argument can be NULL.
     prefers_nan_arguments: bool
     # Hive merges a subquery into the one that reads it, so a column's expression is computed at every use.
     repeats_subquery_columns: bool
+    # Session settings on which the results depend, and not only the speed.
+    required_settings: Mapping[str, str] = field(default_factory=dict)
+    # For a table that is not external.
+    managed_properties: Mapping[str, str] = field(default_factory=dict)
+    # Hive 3 ignores external.table.purge, and leaves the files of what is dropped.
+    purges_external_tables: bool = True
+    # Hive 3 keeps a partition's old rows if the query that overwrites it gives none.
+    overwrites_with_no_rows: bool = True
+    # To ARRAY, MAP and STRUCT.
+    casts_to_nested_types: bool = True
 
 
 HIVE = Dialect(
     name="hive",
-    session_settings={
-        "hive.stats.autogather": "false",
-        "hive.compute.query.using.stats": "false",
-        "hive.exec.dynamic.partition.mode": "nonstrict",
-    },
+    session_settings={"hive.stats.autogather": "false"},
+    # Hive would answer a count from statistics that may be stale.
+    required_settings={"hive.compute.query.using.stats": "false"},
     # For a plain read, cost-based planning and holding the rows back only add time.
     page_settings={"hive.cbo.enable": "false", "hive.fetch.task.caching": "false"},
     external_tables=True,
+    external_scratch=True,
     cascades_new_columns=True,
     prefers_nan_arguments=False,
     repeats_subquery_columns=True,
 )
+HIVE_3 = replace(
+    HIVE,
+    external_tables=False,
+    external_scratch=False,
+    managed_properties={"transactional": "false"},
+    purges_external_tables=False,
+    overwrites_with_no_rows=False,
+    casts_to_nested_types=False,
+)
+# With hive.strict.managed.tables, a table is external or transactional. Only Hive reads the scratch tables.
+HIVE_3_TRANSACTIONAL = replace(
+    HIVE_3,
+    external_tables=True,
+    managed_properties={"transactional": "true", "transactional_properties": "insert_only"},
+)
 SPARK = Dialect(
     name="spark",
-    session_settings={
+    # Or DESCRIBE cuts a struct short after 25 fields.
+    session_settings={"spark.sql.debug.maxToStringFields": "100000"},
+    required_settings={
         # With Spark's own writer, overwrites of different partitions at the same time lose data.
         "spark.sql.hive.convertInsertingPartitionedTable": "false",
-        "hive.exec.dynamic.partition.mode": "nonstrict",
         # A bad cast or a division by zero gives NULL, as on Hive.
         "spark.sql.ansi.enabled": "false",
     },
     page_settings={},
     external_tables=False,
+    external_scratch=False,
     cascades_new_columns=False,
     prefers_nan_arguments=True,
     repeats_subquery_columns=False,
 )
 
 
-def dialect_of(server_name: str) -> Dialect:
-    return SPARK if "spark" in server_name.lower() else HIVE
+def dialect_of(name: str, version: str, setting: Callable[[str], str | None]) -> Dialect:
+    if "spark" in name.lower():
+        return SPARK
+    if not version.startswith("3."):
+        return HIVE
+    return HIVE_3_TRANSACTIONAL if setting("hive.strict.managed.tables") == "true" else HIVE_3

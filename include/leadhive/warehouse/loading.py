@@ -17,7 +17,6 @@ from leadhive.warehouse.tables import (
     ensure,
     ensure_database,
     own_tables,
-    properties,
 )
 from leadhive.warehouse.writing import overwrite, read
 
@@ -48,7 +47,7 @@ def load(
         schema = schema.remove(schema.get_field_index(day_column)).append(pa.field("p_date", pa.string()))
     ensure_database(warehouse)
     exists = table.name in own_tables(warehouse)
-    if exists and LOADED_PROPERTY not in properties(warehouse, table.name):
+    if exists and LOADED_PROPERTY not in warehouse.properties(table.name):
         raise LeadhiveError(f"{table.name} exists, and `leadhive load` did not make it. Choose another table.")
     layout = describe(warehouse, table.name) if exists else None
     if layout and not replace_all:
@@ -60,8 +59,10 @@ def load(
         table = replace(table, columns=widened) if day_column else table
         _refuse_other_layout(table, layout.data_types, tuple(layout.partition_keys))
     with staged(run, schema, rows, row_count) as source:
-        if layout and (replace_all or (not keys and list(layout.types.items()) != [each[:2] for each in columns])):
-            warehouse.run("warehouse/drop_table.sql", table=table.name)
+        # Hive 3 would keep the old rows if the file has none.
+        is_other = layout and (not row_count or list(layout.types.items()) != [each[:2] for each in columns])
+        if layout and (replace_all or (not keys and is_other)):
+            warehouse.drop(table.name)
         ensure(warehouse, table)
         if day_column:
             _overwrite_days(run, table, source, sorted(days))
@@ -84,10 +85,10 @@ def _refuse_other_layout(table: Table, stored: dict[str, str], keys: tuple[str, 
 
 def _overwrite_days(run: Run, table: Table, source: str, days: list[str]) -> None:
     stored, given = describe(run.warehouse, table.name).data_types, [column.name for column in table.columns]
+    is_dynamic = run.warehouse.setting("hive.exec.dynamic.partition.mode") == "nonstrict"
+    variables = {"table": table.name, "staged": source, "stored": stored, "given": given, "is_dynamic": is_dynamic}
     for start in range(0, len(days), _DAYS_PER_STATEMENT):
-        first, last = days[start], days[start : start + _DAYS_PER_STATEMENT][-1]
-        variables = {"table": table.name, "staged": source, "stored": stored, "given": given}
-        run.warehouse.run("loading/overwrite_days.sql", first=first, last=last, **variables)
+        run.warehouse.run("loading/overwrite_days.sql", days=days[start : start + _DAYS_PER_STATEMENT], **variables)
 
 
 def _with_days(batches: Iterable[pa.RecordBatch], column: str, seen: set[str]) -> Iterator[pa.RecordBatch]:

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from datetime import date
 
-from leadhive.warehouse.client import SqlError
+from leadhive.warehouse.server_errors import SqlError
 from leadhive.warehouse.session import Warehouse
-from leadhive.warehouse.tables import Column, Table, drop_partitions, ensure, ensure_database, partitions, properties
+from leadhive.warehouse.tables import Column, Table, ensure, ensure_database, forget_partitions, partitions
 
 
 def marks_table(database: str) -> Table:
@@ -20,7 +20,7 @@ def marks_table(database: str) -> Table:
 def ensure_marks(warehouse: Warehouse) -> None:
     table = marks_table(warehouse.database)
     try:
-        properties(warehouse, table.name)
+        warehouse.properties(table.name)
     except SqlError:
         ensure_database(warehouse)
         ensure(warehouse, table)
@@ -44,12 +44,12 @@ class Marks:
 
     def unmark(self, table: str, days: Iterable[date]) -> None:
         marks = [{"table_name": _short(table), "p_date": day.isoformat()} for day in days]
-        drop_partitions(self._warehouse, self._table, marks)
+        forget_partitions(self._warehouse, self._table, marks)
 
     def settle(self, table: str, day: date) -> None:
         """After publishing: the day is no longer skipped or pending."""
         marks = [{"table_name": _short(name), "p_date": day.isoformat()} for name in (skipped(table), pending(table))]
-        drop_partitions(self._warehouse, self._table, marks)
+        forget_partitions(self._warehouse, self._table, marks)
 
 
 def skipped(table: str) -> str:

@@ -16,6 +16,7 @@ from leadhive.errors import LeadhiveError, NotEnoughDataError, TransientError
 from leadhive.warehouse.marks import ensure_marks, pending, skipped
 from leadhive.warehouse.run import Run, connect
 from leadhive.warehouse.session import Warehouse
+from leadhive.warehouse.timetable import EndOfDayTimetable
 
 log = logging.getLogger(__name__)
 
@@ -116,7 +117,16 @@ class Step(WarehouseTask):
     def execute(self, context: Context) -> Any:
         with self._run(context) as run:
             ensure_marks(run.warehouse)
+            self._announce_day(context, run)
             return self._step(run)
+
+    def _announce_day(self, context: Context, run: Run) -> None:
+        """A scheduled run's Asset events carry its day as their partition key. A triggered run's get it here."""
+        if not isinstance(self.dag.timetable, EndOfDayTimetable) or context["dag_run"].partition_key:
+            return
+        for outlet in self.outlets:
+            # Airflow 3.2 has no such set. The event without a key starts the DAGs that have `schedule=[asset]`.
+            getattr(context["outlet_events"][outlet], "partition_keys", set()).update({run.day.isoformat(), None})
 
 
 class WaitFor(WarehouseTask, BaseSensorOperator):

@@ -6,12 +6,10 @@ from datetime import date
 from functools import cached_property
 from typing import Any
 
-from airflow.sdk import ObjectStoragePath
-
 from leadhive.config.project import Project
 from leadhive.warehouse.marks import Marks
 from leadhive.warehouse.session import Warehouse
-from leadhive.warehouse.storage import location
+from leadhive.warehouse.storage import Location, location
 
 
 def connect(project: Project) -> Warehouse:
@@ -35,5 +33,5 @@ class Run:
         return Marks(self.warehouse)
 
     @property
-    def artifacts(self) -> ObjectStoragePath:
+    def artifacts(self) -> Location:
         return location(self.project, "artifacts") / self.project.database

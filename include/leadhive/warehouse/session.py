@@ -12,8 +12,9 @@ from typing import Any, Self
 
 from leadhive.errors import LeadhiveError
 from leadhive.templating.rendering import render
-from leadhive.warehouse.client import Client, SqlError
+from leadhive.warehouse.client import Client
 from leadhive.warehouse.dialect import dialect_of
+from leadhive.warehouse.server_errors import SqlError
 
 log = logging.getLogger(__name__)
 
@@ -52,12 +53,13 @@ class Warehouse:
     ) -> None:
         self.database = database
         self.client = Client(connection_id)
-        self.dialect = dialect_of(self.client.server_name())
+        self.product = self.client.product()
+        self.dialect = dialect_of(*self.product, self.setting)
         # The temporary ones that the session has. Spark refuses to create one twice.
         self.functions: set[str] = set()
         self._overrides = overrides
         self._scratch_tables: list[str] = []
-        for key, value in self.dialect.session_settings.items():
+        for key, value in {**self.dialect.session_settings, **self.dialect.required_settings}.items():
             self.tune(key, value)
         # The user's own settings, such as a queue, are not optional.
         for key, value in (settings or {}).items():
@@ -67,10 +69,10 @@ class Warehouse:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for table in self._scratch_tables:
+        for table in list(self._scratch_tables):
             if self.client.is_usable:
                 with suppress(LeadhiveError):  # Housekeeping removes what stays.
-                    self.run("warehouse/drop_table.sql", table=table)
+                    self.drop(table)
         self.client.close()
 
     def own(self, table: str) -> str:
@@ -119,9 +121,50 @@ class Warehouse:
         self.run("warehouse/create_scratch.sql", table=table, query=query)
         return table
 
+    def properties(self, table: str) -> dict[str, str]:
+        rows = (row.values() for row in self.rows("warehouse/show_properties.sql", table=table))
+        return {str(key).strip(): str(value).strip() for key, value in rows}
+
+    def would_leave_files(self, table: str) -> bool:
+        """Whether dropping from this table keeps files that are leadhive's to remove."""
+        if self.dialect.purges_external_tables:
+            return False
+        with suppress(SqlError):  # It is gone.
+            found = self.properties(table)
+            return found.get("EXTERNAL") == "TRUE" and found.get("external.table.purge") == "true"
+        return False
+
+    def drop(self, table: str) -> None:
+        """Removes a table with its files."""
+        leaves_files = self.would_leave_files(table)
+        self.run("warehouse/drop_table.sql", table=table)
+        if leaves_files:
+            self.run("warehouse/take_over_folder.sql", table=table)
+            self.run("warehouse/drop_table.sql", table=table)
+        if table in self._scratch_tables:
+            self._scratch_tables.remove(table)
+
+    def setting(self, key: str) -> str | None:
+        """In lower case, or None if the server does not tell."""
+        with suppress(SqlError), self.client.statement(render("warehouse/show_setting.sql", key=key), key) as cursor:
+            # Spark gives the key and the value, Hive key=value.
+            return str(cursor.fetchone()[-1]).removeprefix(f"{key}=").lower()
+        return None
+
+    @contextmanager
+    def in_role(self) -> Iterator[None]:
+        """Takes up the connection's role, if it names one, for no longer than the block."""
+        if role := self.client.connector.extras.role:
+            self.run("warehouse/set_role.sql", role=role)
+        try:
+            yield
+        finally:
+            if role and self.client.is_usable:
+                self.run("warehouse/set_role.sql", role=None)
+
     def tune(self, key: str, value: str) -> bool:
         """Applies a setting for the rest of the session if the server allows it, and says whether it did."""
-        if not self.client.connector.may_set:
+        if not self.client.connector.extras.run_set_variable_statements:
             return False
         try:
             with self.client.statement(self.render("warehouse/set.sql", key=key, value=value), key):

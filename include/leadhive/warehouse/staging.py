@@ -9,8 +9,8 @@ import pyarrow.parquet as pq
 
 from leadhive.errors import LeadhiveError
 from leadhive.warehouse import storage
-from leadhive.warehouse.client import SqlError
 from leadhive.warehouse.run import Run
+from leadhive.warehouse.server_errors import SqlError
 from leadhive.warehouse.tables import Column, Table, create
 from leadhive.warehouse.writing import count, read
 
@@ -38,15 +38,14 @@ def staged(run: Run, schema: pa.Schema, batches: Iterable[pa.RecordBatch], row_c
         yield table.name
         return
     folder = storage.location(run.project, "staging") / table.name
-    folder.mkdir(parents=True)
     try:
         with (folder / "rows.parquet").open("wb") as file, pq.ParquetWriter(file, schema) as writer:
             for batch in batches:
                 writer.write_batch(batch)
-        _attach(run, table, storage.server_url(folder), row_count)
+        _attach(run, table, folder.on_server, row_count)
         yield table.name
     finally:
-        storage.remove(folder)
+        folder.remove()
 
 
 @contextmanager
@@ -64,7 +63,10 @@ def staged_stream(run: Run, schema: pa.Schema, batches: Iterable[pa.RecordBatch]
 
 
 def _attach(run: Run, table: Table, url: str, row_count: int) -> None:
-    advice = "Set `staging` to a folder that both Airflow and the server can read, such as hdfs:// or s3://."
+    advice = (
+        "Set `staging` to a folder that both Airflow and the server can read, such as hdfs:// or s3://, with "
+        "`on_server` if the server spells it differently. Under authorization, the Hive login must own that folder."
+    )
     try:
         run.warehouse.run("loading/create_staged.sql", table=table, location=url)
         seen = count(run.warehouse, read(run.warehouse, table.name, {}))

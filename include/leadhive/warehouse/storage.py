@@ -1,60 +1,149 @@
 """Shared storage: the folders for models, staged files, uploads and exports."""
 
+import secrets
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
-from typing import Literal
-
-from airflow.sdk import ObjectStoragePath
+from typing import IO, Any, Literal
 
 from leadhive import paths
 from leadhive.config.project import Project
-from leadhive.errors import LeadhiveError
+from leadhive.errors import LeadhiveError, TransientError
+from leadhive.warehouse.stores import Store, store_at
 
 # The folder in the upload location for files that came through the Upload page.
 FROM_PAGE = "from_page"
 
-
-def location(project: Project, kind: Literal["artifacts", "staging", "uploads", "exports"]) -> ObjectStoragePath:
-    return at(getattr(project, kind) or str(paths.home() / kind))
+Kind = Literal["artifacts", "staging", "uploads", "exports"]
 
 
-def upload(project: Project, name: str) -> ObjectStoragePath:
+@dataclass(frozen=True)
+class Location:
+    """A file or a folder, as both Airflow and the server know it.
+
+    Airflow's ObjectStoragePath cannot serve: it has no HDFS, forgets the host, and creates buckets for folders.
+    """
+
+    store: Store
+    parts: tuple[str, ...] = ()
+
+    def __truediv__(self, name: str) -> "Location":
+        return replace(self, parts=(*self.parts, *PurePosixPath(name).parts))
+
+    def __str__(self) -> str:
+        return self._below(self.store.url)
+
+    @property
+    def path(self) -> str:
+        return self._below(self.store.path)
+
+    @property
+    def on_server(self) -> str:
+        if not self.store.on_server:
+            raise LeadhiveError(
+                f"The server must read {self.store.url}, and spells that address in its own way. "
+                "Give both in the YAML, as in {url: ..., on_server: ...}."
+            )
+        return self._below(self.store.on_server)
+
+    @property
+    def name(self) -> str:
+        return PurePosixPath(self.path).name
+
+    @property
+    def is_local(self) -> bool:
+        return self.store.scheme == "file"
+
+    def exists(self) -> bool:
+        return self._info() is not None
+
+    def is_file(self) -> bool:
+        return (self._info() or {}).get("type") == "file"
+
+    def size(self) -> int:
+        with self._files() as files:
+            return int(files.size(self.path))
+
+    def children(self) -> list["Location"]:
+        """None if the folder does not exist."""
+        with suppress(FileNotFoundError), self._files() as files:
+            found = {PurePosixPath(each) for each in files.ls(self.path, detail=False)}
+            if self.is_file():
+                raise NotADirectoryError(f"{self} is a file, not a folder")
+            return [self / each.name for each in sorted(found - {PurePosixPath(self.path)})]
+        return []
+
+    @contextmanager
+    def open(self, mode: Literal["rb", "wb"]) -> Iterator[IO[bytes]]:
+        with self._files() as files:
+            if mode == "wb" and self.store.has_folders:
+                files.makedirs(str(PurePosixPath(self.path).parent), exist_ok=True)
+            with files.open(self.path, mode) as file:
+                yield file
+
+    def read_bytes(self) -> bytes:
+        with self.open("rb") as file:
+            return file.read()
+
+    def write_bytes(self, content: bytes) -> None:
+        with self.open("wb") as file:
+            file.write(content)
+
+    def write_whole(self, content: IO[bytes]) -> None:
+        """Nobody sees half of the file. An object store sees to that itself; elsewhere it is written aside first."""
+        aside = replace(self, parts=(*self.parts[:-1], f".{self.name}.{secrets.token_hex(4)}"))
+        with (aside if self.store.has_folders else self).open("wb") as file:
+            shutil.copyfileobj(content, file)
+        if self.store.has_folders:
+            with self._files() as files:
+                files.mv(aside.path, self.path)
+
+    def remove(self) -> None:
+        with suppress(FileNotFoundError), self._files() as files:
+            files.rm(self.path, recursive=True)
+
+    def _below(self, root: str) -> str:
+        return "/".join([root.removesuffix("/"), *self.parts]) if self.parts else root
+
+    def _info(self) -> dict[str, Any] | None:
+        with suppress(FileNotFoundError, NotADirectoryError), self._files() as files:
+            return dict(files.info(self.path))
+        return None
+
+    @contextmanager
+    def _files(self) -> Iterator[Any]:
+        try:
+            yield self.store.files
+        except OSError as error:
+            if self.is_local or isinstance(error, FileNotFoundError):
+                raise
+            if isinstance(error, PermissionError):
+                raise LeadhiveError(f"Airflow may not use {self}: {error}") from None
+            raise TransientError(f"{self} cannot be reached: {error}") from None
+
+
+def at(url: str, on_server: str | None = None) -> Location:
+    return Location(store_at(url, on_server))
+
+
+def location(project: Project, kind: Kind) -> Location:
+    given = getattr(project, kind)
+    return at(given.url, given.on_server) if given and given.url else at(str(paths.home() / kind))
+
+
+def upload(project: Project, name: str) -> Location:
     """A file in the upload location, which is the only place that a trigger form can read from."""
     folder = location(project, "uploads")
     relative = PurePosixPath(name)
     if relative.is_absolute() and relative.is_relative_to(folder.path):
         relative = relative.relative_to(folder.path)
     is_outside = relative.is_absolute() or ".." in relative.parts or "://" in name or "\\" in name
-    if folder.protocol == "file" and not is_outside:
+    if folder.is_local and not is_outside:
         is_outside = not Path(folder.path, relative).resolve().is_relative_to(Path(folder.path).resolve())
     if is_outside:
         raise LeadhiveError(f"{name} is outside the upload location. Put it in {folder}, and give its name.")
     if not (folder / str(relative)).is_file():
         raise LeadhiveError(f"There is no file {name} in the upload location, {folder}.")
     return folder / str(relative)
-
-
-def at(url: str) -> ObjectStoragePath:
-    return ObjectStoragePath(url if "://" in url else f"file://{Path(url).expanduser().resolve()}")
-
-
-def server_url(path: ObjectStoragePath) -> str:
-    """The address as Hadoop spells it, with no Airflow connection in it."""
-    address = str(path).replace(f"://{path.conn_id}@", "://", 1)
-    return address.replace("s3://", "s3a://", 1)
-
-
-def write(path: ObjectStoragePath, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content)
-
-
-def copy(source: Path | ObjectStoragePath, target: Path | ObjectStoragePath) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with source.open("rb") as reading, target.open("wb") as writing:
-        shutil.copyfileobj(reading, writing)
-
-
-def remove(folder: ObjectStoragePath) -> None:
-    if folder.exists():
-        folder.fs.rm(folder.path, recursive=True)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from leadhive.errors import LeadhiveError
-from leadhive.warehouse.client import SqlError
+from leadhive.warehouse.server_errors import SqlError
 from leadhive.warehouse.session import Warehouse
 
 log = logging.getLogger(__name__)
@@ -88,13 +88,22 @@ def partitions(warehouse: Warehouse, table: str, **matching: object) -> list[dic
 
 
 def drop_partitions(warehouse: Warehouse, table: str, doomed: Sequence[Partition]) -> None:
+    if doomed and warehouse.would_leave_files(table):
+        # Moved to a table of their own, whose whole folder can be removed.
+        aside, present = warehouse.scratch_name(), partitions(warehouse, table)
+        warehouse.run("warehouse/create_like.sql", table=aside, like=table)
+        for partition in doomed:
+            if {key: str(value) for key, value in partition.items()} in present:
+                warehouse.run("warehouse/move_partition.sql", table=table, to=aside, partition=partition)
+        warehouse.drop(aside)
+    else:
+        forget_partitions(warehouse, table, doomed)
+
+
+def forget_partitions(warehouse: Warehouse, table: str, doomed: Sequence[Partition]) -> None:
+    """Enough for partitions without files."""
     for start in range(0, len(doomed), 100):
         warehouse.run("warehouse/drop_partitions.sql", table=table, partitions=doomed[start : start + 100])
-
-
-def properties(warehouse: Warehouse, table: str) -> dict[str, str]:
-    rows = (row.values() for row in warehouse.rows("warehouse/show_properties.sql", table=table))
-    return {str(key).strip(): str(value).strip() for key, value in rows}
 
 
 def columns_of(warehouse: Warehouse, table: str) -> list[Column]:
@@ -116,6 +125,14 @@ def ensure_database(warehouse: Warehouse, database: str | None = None) -> None:
     # Asked first, since a user who may write in the database may not be allowed to create one.
     if not has_database(warehouse, database):
         _racing(lambda: warehouse.run("warehouse/create_database.sql", database=database))
+
+
+def drop_database(warehouse: Warehouse) -> None:
+    """The session's, with all its files."""
+    if has_database(warehouse, warehouse.database):
+        for table in filter(warehouse.would_leave_files, own_tables(warehouse)):
+            warehouse.drop(table)
+    warehouse.run("warehouse/drop_database.sql", database=warehouse.database)
 
 
 def ensure(warehouse: Warehouse, *tables: Table) -> None:
@@ -153,7 +170,7 @@ def _evolve(warehouse: Warehouse, table: Table) -> None:
     stored = describe(warehouse, table.name).data_types
     changed = [column for column in table.columns if stored.get(column.name, column.type) != column.type]
     if changed and table.is_working:
-        warehouse.run("warehouse/drop_table.sql", table=table.name)
+        warehouse.drop(table.name)
         create(warehouse, table)
     elif changed:
         name, type_, _ = changed[0]
@@ -166,7 +183,7 @@ def _evolve(warehouse: Warehouse, table: Table) -> None:
 
 
 def _migrate(warehouse: Warehouse, table: str) -> None:
-    version = int(properties(warehouse, table).get(FORMAT_PROPERTY, 0))
+    version = int(warehouse.properties(table).get(FORMAT_PROPERTY, 0))
     if not version:
         raise LeadhiveError(f"{table} exists, but leadhive did not make it. Choose another name or `database`.")
     if version > FORMAT_VERSION:

@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 
 from leadhive.errors import LeadhiveError, TransientError
-from leadhive.warehouse import storage
+from leadhive.warehouse.client import Cancel
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Query, Row, Warehouse
-from leadhive.warehouse.tables import Partition, Table, describe
+from leadhive.warehouse.tables import Partition, Table, describe, drop_partitions, partitions
 
 log = logging.getLogger(__name__)
 
@@ -21,6 +21,8 @@ def overwrite(
     on_start: Callable[[str], object] | None = None,
 ) -> None:
     """Columns are matched by name. One that the table has only for earlier days is written as NULL."""
+    if not warehouse.dialect.overwrites_with_no_rows:
+        _drop_if_emptied(warehouse, table, partition, query)
     stored = describe(warehouse, table.name).data_types
     given = [column.name for column in table.columns]
     statement = warehouse.render(
@@ -29,8 +31,19 @@ def overwrite(
     warehouse.execute(statement, on_start)
 
 
+def _drop_if_emptied(warehouse: Warehouse, table: Table, partition: Partition, query: str) -> None:
+    exists = partition and partitions(warehouse, table.name, **partition)
+    if exists and not warehouse.rows("warehouse/any_row.sql", rows=query):
+        drop_partitions(warehouse, table.name, [partition])
+
+
 def read(warehouse: Warehouse, table: str, partition: Partition) -> Query:
     return warehouse.render("warehouse/partition.sql", table=table, partition=partition)
+
+
+def read_days(warehouse: Warehouse, table: str, days: Sequence[date] | None = None) -> Query:
+    """These days of one of leadhive's tables, or all."""
+    return warehouse.render("warehouse/days.sql", table=table, days=days)
 
 
 def count(warehouse: Warehouse, query: str) -> int:
@@ -48,12 +61,12 @@ def replace(run: Run, table: Table, partition: Partition, query: str, *, rivals:
     `rivals` widens that to the writes of every partition with these values.
     """
     note = run.artifacts / "writes" / "-".join(map(str, [table.name, *(rivals or partition).values()]))
-    if note.exists() and (operation := note.read_text()):
+    if note.exists() and (operation := note.read_bytes().decode()):
         log.info("An earlier attempt did not finish writing this partition.")
-        if not run.warehouse.client.cancel_operation(operation):
+        if run.warehouse.client.cancel_operation(operation) is Cancel.UNCONFIRMED:
             raise TransientError(f"An earlier write to {table.name} could not be cancelled yet.")
-    overwrite(run.warehouse, table, partition, query, lambda operation: storage.write(note, operation.encode()))
-    note.unlink(missing_ok=True)
+    overwrite(run.warehouse, table, partition, query, lambda operation: note.write_bytes(operation.encode()))
+    note.remove()
 
 
 def publish(run: Run, table: Table, query: str, expected_rows: int | None = None, **more_keys: str) -> None:

@@ -13,7 +13,6 @@ from leadhive.local.java import ENGINE_OPTIONS, jars, java
 from leadhive.local.processes import LOOPBACK
 
 POM = Path(__file__).with_name("pom.xml")
-_SCHEMA = "hive-schema-4.0.0.derby.sql"
 
 _OPENED_PACKAGES = [
     "java.sql/java.sql",
@@ -63,7 +62,7 @@ def launch(folder: Path, port: int, settings: Mapping[str, str]) -> tuple[list[s
     for name in ("conf", "lib", *_FOLDERS_MADE_FIRST.values()):
         (folder / name).mkdir(parents=True, exist_ok=True)
     if not (folder / "metastore").exists():
-        _create_metastore(executable, library, folder)
+        create_metastore(executable, library, folder)
     site = {
         **_SETTINGS,
         **{key: str(folder / name) for key, name in (_FOLDERS | _FOLDERS_MADE_FIRST).items()},
@@ -71,7 +70,7 @@ def launch(folder: Path, port: int, settings: Mapping[str, str]) -> tuple[list[s
         "hive.server2.thrift.port": str(port),
         **settings,
     }
-    _write_site(folder / "conf" / "hive-site.xml", site)
+    write_site(folder / "conf" / "hive-site.xml", site)
     # hive-exec bundles its own versions of some libraries, so it comes before the other jars.
     classpath = [folder / "conf", *library.glob("hive-exec-*.jar"), library / "*", folder / "lib" / "*"]
     command = [executable, "-Xmx4g", *ENGINE_OPTIONS]
@@ -80,9 +79,11 @@ def launch(folder: Path, port: int, settings: Mapping[str, str]) -> tuple[list[s
     return command, {}
 
 
-def _create_metastore(executable: str, library: Path, folder: Path) -> None:
-    with tarfile.open(next(library.glob("*-bin.tar.gz"))) as archive:
-        schema = archive.extractfile(next(member for member in archive if member.name.endswith(_SCHEMA)))
+def create_metastore(executable: str, library: Path, folder: Path, version: str = "4.0.0") -> None:
+    """With the Derby in `library`, and the schema of that version of Hive."""
+    name = f"/hive-schema-{version}.derby.sql"
+    with tarfile.open(next(jars(POM).glob("*-bin.tar.gz"))) as archive:
+        schema = archive.extractfile(next(member for member in archive if member.name.endswith(name)))
         assert schema
         script = schema.read()
     # Built aside and renamed, so that an interrupted start leaves no half-made metastore.
@@ -95,7 +96,7 @@ def _create_metastore(executable: str, library: Path, folder: Path) -> None:
     (folder / "metastore.new").rename(folder / "metastore")
 
 
-def _write_site(file: Path, settings: Mapping[str, str]) -> None:
+def write_site(file: Path, settings: Mapping[str, str]) -> None:
     root = ElementTree.Element("configuration")
     for name, value in settings.items():
         entry = ElementTree.SubElement(root, "property")

@@ -1,0 +1,108 @@
+"""Does once, on a few rows, each kind of thing that a run will do, to find a missing grant or setting by day."""
+
+import io
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple, get_args
+
+import pyarrow as pa
+
+from leadhive.compiler.model import Leaf, Model, Split, Tree
+from leadhive.errors import LeadhiveError
+from leadhive.scoring import margins
+from leadhive.warehouse import storage
+from leadhive.warehouse.run import Run
+from leadhive.warehouse.session import new_token
+from leadhive.warehouse.staging import MAX_VALUES, staged
+from leadhive.warehouse.tables import Column, Table, create, drop_partitions, ensure_database
+from leadhive.warehouse.writing import overwrite, read, rows_query
+
+_ROW = {"id": "a", "x": 1.0}
+# Gives 2 from an x of 0.5.
+_ONE_SPLIT = Model(("x",), "identity", (0.0,), (Tree(Split(0, 0.5, None, True, Leaf(1.0), Leaf(2.0), None)),))
+
+
+class Trial(NamedTuple):
+    title: str
+    attempt: Callable[[], object]
+    # What to change if it fails, unless its own error says so.
+    advice: str = ""
+    # The trials after it would only fail in the same way.
+    is_basic: bool = False
+
+
+class Rehearsal:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._warehouse = run.warehouse
+        columns = [Column("id", "string"), Column("x", "double")]
+        self._table = Table(run.warehouse.scratch_name(), "For `leadhive check`", columns)
+        self._day = {"p_date": run.day.isoformat()}
+        self._copy = ""
+
+    def trials(self) -> Iterator[Trial]:
+        warehouse, database = self._warehouse, self._warehouse.database
+        for kind in get_args(storage.Kind):
+            folder = storage.location(self._run.project, kind)
+            advice = f"Give Airflow the right to write, list and delete there, or change `{kind}`."
+            yield Trial(f"Use {kind} at {folder}", partial(_use_folder, folder), advice)
+        yield Trial("Apply the settings that results depend on", self._require_settings)
+        owned = f"The Hive login must own the database {database}, or have all rights on it."
+        advice = f"Have an administrator create it. {owned}"
+        yield Trial(f"Find or create the database {database}", partial(ensure_database, warehouse), advice, True)
+        yield Trial("Create a table", partial(create, warehouse, self._table), owned, True)
+        advice = f"{owned} It must also be allowed to run jobs: name its queue in `session_settings`."
+        yield Trial("Write a day", self._write, advice, True)
+        yield Trial("Create a table from a query", self._create_from_query, owned, True)
+        yield Trial("Drop a day with its files", self._drop)
+        yield Trial("Pass rows to the server through staging", self._stage)
+        for method in sorted({scorer.scoring for scorer in self._run.project.scorers.values()} - {"sql"}):
+            advice = "Or set `scoring: sql`, which needs nothing from the cluster."
+            yield Trial(f"Score with {method}", partial(self._score, method), advice)
+
+    def _require_settings(self) -> None:
+        for key, value in self._warehouse.dialect.required_settings.items():
+            if self._warehouse.setting(key) != value:
+                raise LeadhiveError(f"{key} must be {value}. Allow SET for it, or start the server with that value.")
+
+    def _write(self) -> None:
+        overwrite(self._warehouse, self._table, self._day, rows_query(self._warehouse, self._table, [_ROW]))
+
+    def _create_from_query(self) -> None:
+        self._copy = self._warehouse.scratch(read(self._warehouse, self._table.name, self._day))
+        if self._warehouse.fetch(read(self._warehouse, self._copy, {})) != [_ROW | self._day]:
+            raise LeadhiveError("The row that was written did not come back.")
+
+    def _drop(self) -> None:
+        warehouse, name = self._warehouse, self._table.name
+        drop_partitions(warehouse, name, [self._day])
+        # Added again, the partition shows whatever is still in its folder.
+        warehouse.run("warehouse/add_partitions.sql", table=name, partitions=[self._day])
+        if warehouse.fetch(read(warehouse, name, self._day)):
+            raise LeadhiveError(
+                "The day's files are still there, so retention would leave personal data behind. The metastore's user "
+                "must be allowed to delete in the database's folder, and honour external.table.purge."
+            )
+
+    def _stage(self) -> None:
+        rows = pa.table({"id": [str(number) for number in range(MAX_VALUES + 1)]})
+        with staged(self._run, rows.schema, rows.to_batches(), len(rows)):
+            pass
+
+    def _score(self, method: str) -> None:
+        folder = self._run.artifacts / "scoring"
+        query = margins(self._warehouse, _ONE_SPLIT, self._copy, keep=["id"], method=method, storage=folder)
+        # By way of a table, so that the cluster's nodes do the work and not the server itself.
+        scored = self._warehouse.fetch(read(self._warehouse, self._warehouse.scratch(query), {}))
+        if scored != [{"id": "a", "margin": 2.0}]:
+            raise LeadhiveError(f"A margin of 2 came back as {scored}.")
+
+
+def _use_folder(root: storage.Location) -> None:
+    folder = root / f".check_{new_token()}"
+    try:
+        (folder / "file").write_whole(io.BytesIO(b"checked"))
+        if [each.read_bytes() for each in folder.children()] != [b"checked"]:
+            raise LeadhiveError("The file that was written did not come back.")
+    finally:
+        folder.remove()

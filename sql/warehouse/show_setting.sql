@@ -1,0 +1,2 @@
+{# The value of one of the server's settings. #}
+SET {{ key }}
