@@ -4,7 +4,7 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --system-certs --pyt
 # One worker for each engine, so that each server starts once.
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadgroup
 
-.PHONY: demo demo-realtime test test-quick test-full lint install
+.PHONY: demo demo-realtime test test-quick test-full test-cluster lint install
 
 demo: .venv/installed
 	@$(BIN)/leadhive demo
@@ -14,13 +14,20 @@ demo-realtime: .venv/installed
 	@$(BIN)/leadhive demo --realtime
 
 test: .venv/installed-dev
-	$(PYTEST) -m "not full" $(ARGS)
+	$(PYTEST) -m "not full and not cluster" $(ARGS)
 
 test-quick: .venv/installed-dev
-	LEADHIVE_ENGINE=$${LEADHIVE_ENGINE:-spark} $(BIN)/pytest -m "not full and not slow" $(ARGS)
+	LEADHIVE_ENGINE=$${LEADHIVE_ENGINE:-spark} $(BIN)/pytest -m "not full and not slow and not cluster" $(ARGS)
 
 test-full: .venv/installed-dev
-	$(PYTEST) $(ARGS)
+	$(PYTEST) -m "not cluster" $(ARGS)
+
+# Hadoop listens on every interface, so these run in a network namespace that has only loopback, and download first.
+test-cluster: .venv/installed-dev
+	@$(INSTALL) --editable '.[local,realtime,zookeeper,dev]' kerberos minio trino
+	$(BIN)/pytest --quiet -m cluster --fetch $(ARGS)
+	unshare --net $$([ "$$(id -u)" = 0 ] || echo --map-current-user --keep-caps) \
+		sh -c 'ip link set lo up && exec "$$@"' sh $(BIN)/pytest -m cluster $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -10,8 +10,10 @@ from hypothesis import HealthCheck, settings
 
 from leadhive.local.airflow import private_environment
 from leadhive.local.engine import LAUNCHERS, Engine
+from tests.cluster import servers
 from tests.support import needs
 from tests.support.inputs import Inputs
+from tests.support.strictness import STRICT
 
 ENGINES = [os.environ["LEADHIVE_ENGINE"]] if os.environ.get("LEADHIVE_ENGINE") else list(LAUNCHERS)
 
@@ -32,27 +34,73 @@ def pytest_unconfigure():
     shutil.rmtree(STATE, ignore_errors=True)
 
 
+def pytest_addoption(parser):
+    parser.addoption("--fetch", action="store_true", help="Only download what the chosen cluster tests need.")
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    def engine_of(item):
+        return item.callspec.params.get("engine") if hasattr(item, "callspec") else None
+
+    # The older servers get the tests of SQL alone.
+    items[:] = [
+        item
+        for item in items
+        if engine_of(item) not in servers.OLDER
+        or item.get_closest_marker("template")
+        or item.path.parent.name == "cluster"
+    ]
     for item in items:
-        if item.get_closest_marker("hive_is_full") and item.callspec.params["engine"] == "hive":
+        if item.get_closest_marker("hive_is_full") and engine_of(item) == "hive":
             item.add_marker(pytest.mark.full)
+
+
+def pytest_runtestloop(session):
+    if not session.config.getoption("fetch"):
+        return None
+    marks = (mark for item in session.items for mark in item.iter_markers("cluster"))
+    for fetch in dict.fromkeys(fetch for mark in marks for fetch in mark.kwargs.get("fetch", ())):
+        fetch()
+    return True
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    """A `template` mark only counts if the test has a server and, unless it is skipped, renders that template."""
+    claimed, used = {name for mark in item.iter_markers("template") for name in mark.args}, set()
+    assert not claimed or {"engine", "kafka", "cluster"} & set(item.fixturenames)
+    load = jinja2.Environment.get_template
+
+    def recording(self, name, *args, **kwargs):
+        used.add(name)
+        return load(self, name, *args, **kwargs)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(jinja2.Environment, "get_template", recording)
+        result = yield
+    assert claimed <= used, f"marked but never rendered: {claimed - used}"
+    return result
 
 
 @pytest.fixture(scope="session")
 def engines(tmp_path_factory):
-    """Starts each engine when first asked. LEADHIVE_TEST_SERVERS names a home whose running servers to use instead."""
+    """Starts each server when first asked. LEADHIVE_TEST_SERVERS names a home whose running servers to use instead."""
     home = Path(os.environ.get("LEADHIVE_TEST_SERVERS") or tmp_path_factory.mktemp("servers"))
     started = []
 
     def running(name):
-        engine = Engine(name, home)
+        engine = Engine(name, home) if name in LAUNCHERS else servers.named(name, home)
         if not engine.is_running:
             needs.program("java")
-            if name == "hive":
+            if engine.name == "hive":
                 needs.program("mvn")
+            # Clusters would want the same ports.
+            for other in started:
+                if isinstance(other, servers.Cluster) and isinstance(engine, servers.Cluster):
+                    other.stop()
             started.append(engine)
-            engine.start(for_small_data=True)
+            engine.start(STRICT if engine.name == "hive" else {}, for_small_data=True)
             engine.wait()
         return engine
 
@@ -62,7 +110,13 @@ def engines(tmp_path_factory):
 
 
 # One xdist group per engine, so that each server is started once.
-@pytest.fixture(scope="session", params=[pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in ENGINES])
+@pytest.fixture(
+    scope="session",
+    params=[
+        *(pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in ENGINES),
+        *map(servers.param, servers.OLDER),
+    ],
+)
 def engine(request, engines):
     return engines(request.param)
 
@@ -92,21 +146,3 @@ def team(warehouse, tmp_path, monkeypatch):
     monkeypatch.setenv("LEADHIVE_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("LEADHIVE_CONFIG", str(tmp_path / "config"))
     return Team(warehouse, tmp_path / "config")
-
-
-@pytest.fixture(autouse=True)
-def _templates_are_really_run(request, monkeypatch):
-    """A `template` mark only counts if the test has a server and renders that template."""
-    claimed = {name for mark in request.node.iter_markers("template") for name in mark.args}
-    used = set()
-    if claimed:
-        assert {"engine", "kafka"} & set(request.fixturenames)
-        load = jinja2.Environment.get_template
-
-        def recording(self, name, *args, **kwargs):
-            used.add(name)
-            return load(self, name, *args, **kwargs)
-
-        monkeypatch.setattr(jinja2.Environment, "get_template", recording)
-    yield
-    assert claimed <= used, f"marked but never rendered: {claimed - used}"

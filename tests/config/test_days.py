@@ -1,10 +1,12 @@
-from datetime import UTC, date, datetime, timedelta
+import random
+from datetime import UTC, date, datetime, time, timedelta
+from zoneinfo import ZoneInfo
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from leadhive.config.days import as_ranges, days_between, decide_day, last_ended_day
+from leadhive.config.days import as_ranges, chosen_days, days_between, decide_day, last_ended_day
 from leadhive.config.sources import Source
 from leadhive.errors import LeadhiveError
 
@@ -56,3 +58,20 @@ def test_ranges_cover_exactly_their_days(days):
 def test_a_source_reads_back_the_day_it_spells(day, day_format):
     source = Source(table="t", holds="daily", id="id", day="dt", day_format=day_format)
     assert source.parse(source.spell(day) + " 10:00") == day
+
+
+@pytest.mark.parametrize(
+    "browser", ["UTC", "America/New_York", "Pacific/Honolulu", "Asia/Kathmandu", "Pacific/Auckland"]
+)
+@pytest.mark.parametrize("project", ["UTC", "Asia/Shanghai", "America/Los_Angeles"])
+def test_a_backfill_has_the_days_that_were_chosen_in_any_browser(browser, project):
+    chance = random.Random(1)
+    for _ in range(300):
+        first = date(2024, 1, 1) + timedelta(days=chance.randrange(366))
+        last = first + timedelta(days=chance.choice([0, 1, 30, 200]))
+        # Airflow 3.2's form ends on a midnight, and 3.3's at the end of the day.
+        for end in (time(), time(23, 59), time(23, 59, 59, 999000)):
+            sent = [
+                datetime.combine(*each, ZoneInfo(browser)).astimezone(UTC) for each in ((first, time()), (last, end))
+            ]
+            assert chosen_days(*sent, project) == (first, last), sent

@@ -151,7 +151,7 @@ def test_a_task_that_is_stopped_in_the_ui_cancels_its_query(airflow, team, given
     try:
         airflow.unpause(dag_id)
         (run,) = eventually(lambda: airflow.runs(dag_id, "scheduled"))
-        eventually(lambda: list(team.on(june(1)).artifacts.glob("writes/*")))
+        eventually(lambda: (team.on(june(1)).artifacts / "writes").children())
         would_have_ended = time.monotonic() + 50
         airflow.call("PATCH", f"dags/{dag_id}/dagRuns/{run['dag_run_id']}", {"state": "failed"})
         time.sleep(max(would_have_ended - time.monotonic(), 0))

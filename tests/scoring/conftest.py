@@ -1,13 +1,14 @@
 import pytest
 
 from leadhive.scoring import margins
+from leadhive.warehouse.storage import at
 from tests.compiler.kinds import by_id
 from tests.support import needs
 
 
 @pytest.fixture(scope="session")
 def storage(tmp_path_factory):
-    return tmp_path_factory.mktemp("scoring").as_uri()
+    return at(tmp_path_factory.mktemp("scoring").as_uri())
 
 
 @pytest.fixture(params=["sql", "udf", "transform"])

@@ -10,6 +10,7 @@ import xgboost
 from leadhive.compiler import Model, limits, read_model
 from leadhive.errors import LeadhiveError
 from leadhive.scoring import margins
+from leadhive.warehouse.storage import at
 from tests.compiler.kinds import ROWS, TREE_KINDS, as_columns, assert_close, by_id, file_of, trained
 from tests.compiler.test_reading import DUMP, chain
 from tests.compiler.test_statement import SAVED
@@ -111,4 +112,4 @@ def test_a_scorer_that_cannot_run_is_refused(warehouse, options, cause):
 def test_a_jar_that_cannot_be_built_says_how_to_get_one(warehouse, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(LeadhiveError, match=r"Run `leadhive build-udf`.*javac was not found"):
-        margins(warehouse, read_model(chain(1), **DUMP), "leads", keep=["id"], method="udf", storage=str(tmp_path))
+        margins(warehouse, read_model(chain(1), **DUMP), "leads", keep=["id"], method="udf", storage=at(str(tmp_path)))

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from leadhive.templating.quoting import literal
-from leadhive.warehouse.client import SqlError
+from leadhive.warehouse.server_errors import SqlError
 from tests.support.texts import AWKWARD
 
 

@@ -11,7 +11,11 @@ COMMAND = str(Path(sys.executable).with_name("leadhive"))
 
 def environment(**changes):
     """Without the tests' own Airflow. None removes a variable."""
-    kept = {name: value for name, value in os.environ.items() if not name.startswith(("AIRFLOW__", "AIRFLOW_HOME"))}
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("AIRFLOW__", "AIRFLOW_HOME", "LEADHIVE_USERS_AIRFLOW"))
+    }
     return {name: str(value) for name, value in (kept | changes).items() if value is not None}
 
 

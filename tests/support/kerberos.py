@@ -1,10 +1,12 @@
 """A Kerberos realm of the test's own."""
 
+import importlib.util
 import os
 import secrets
 import subprocess
 from contextlib import contextmanager
 
+from leadhive.local.hive import write_site
 from leadhive.local.processes import LOOPBACK, Service, free_port, is_listening
 from tests.support import needs
 
@@ -28,7 +30,7 @@ udp_preference_limit = 1
 
 
 @contextmanager
-def realm(folder, monkeypatch, principals):
+def _realm(folder, monkeypatch, principals):
     """Yields a keytab with the principals, and points this process and its children at the realm."""
     folder.mkdir()
     kdc, port, settings, keytab = Service("kdc", folder), free_port(), folder / "krb5.conf", folder / "all.keytab"
@@ -52,3 +54,19 @@ def realm(folder, monkeypatch, principals):
         yield keytab
     finally:
         kdc.stop()
+
+
+@contextmanager
+def guarding(server, monkeypatch):
+    """Yields the settings that put an embedded Hive behind Kerberos, and a function that gets `growth` a ticket."""
+    if not importlib.util.find_spec("kerberos"):
+        needs.unavailable("the Python package kerberos is not installed")
+    (server.folder / "conf").mkdir(parents=True)
+    write_site(server.folder / "conf" / "core-site.xml", {"hadoop.security.authentication": "kerberos"})
+    with _realm(server.folder / "realm", monkeypatch, ["hive/localhost", "growth"]) as keytab:
+        settings = {
+            "hive.server2.authentication": "KERBEROS",
+            "hive.server2.authentication.kerberos.principal": f"hive/localhost@{REALM}",
+            "hive.server2.authentication.kerberos.keytab": str(keytab),
+        }
+        yield settings, lambda: subprocess.run([needs.program("kinit"), "-kt", keytab, "growth"], check=True)

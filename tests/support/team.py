@@ -8,6 +8,7 @@ from leadhive.config.loader import load_project
 from leadhive.local.runner import Runner
 from leadhive.warehouse.marks import Marks, ensure_marks
 from leadhive.warehouse.run import Run, connect
+from leadhive.warehouse.tables import describe
 
 
 def june(day):
@@ -39,8 +40,10 @@ class Team:
 
     def rows(self, table, day=None, columns="*"):
         """Sorted, and from a new session, since Spark's goes stale when another one writes."""
-        where = f"WHERE p_date = '{day}'" if day else ""
         with connect(self.project) as session:
+            # Strict Hive wants a condition on a partition key.
+            keys = [] if day else describe(session, session.own(table)).partition_keys
+            where = f"WHERE p_date = '{day}'" if day else f"WHERE `{keys[0]}` IS NOT NULL" if keys else ""
             return in_order(session.fetch(f"SELECT {columns} FROM {session.own(table)} {where}"))
 
     def values(self, table, day, columns):

@@ -1,7 +1,8 @@
-"""Every aggregate against pandas, on the CDNOW purchases."""
+"""Every aggregate against pandas, on generated purchases and on those of CDNOW."""
 
 from datetime import UTC, date, datetime, timedelta
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -58,6 +59,23 @@ def expected(purchases, day):
     return [pytest.approx(row, abs=1e-9) for row in tags.where(tags.notna(), None).to_dict("records")]
 
 
+def cdnow():
+    return pd.read_csv(needs.dataset("cdnow/purchases.csv"), dtype={"customer_id": str})
+
+
+def generated(count=3000):
+    """In the shape of CDNOW's, over the same days."""
+    chance, days = np.random.default_rng(5), pd.date_range("1997-01-01", "1998-06-30").strftime("%Y%m%d").astype(int)
+    return pd.DataFrame(
+        {
+            "customer_id": [f"{number:05}" for number in chance.integers(0, 150, count)],
+            "date": [days[0], days[-1], *chance.choice(days, count - 2)],
+            "cds": chance.integers(1, 5, count),
+            "dollars": chance.integers(0, 9000, count) / 100,
+        }
+    )
+
+
 def run_tags(team, day, **params):
     for step in (base.aggregate, base.publish_tags):
         step(team.on(day, **params))
@@ -69,8 +87,9 @@ def source(table, **settings):
 
 @pytest.mark.slow
 @pytest.mark.template("tags/partial.sql", "tags/window.sql", "tags/rescan.sql", "tags/assemble.sql")
-def test_every_aggregate_equals_pandas_in_any_order_of_days_and_after_a_correction(team, given):
-    purchases = pd.read_csv(needs.dataset("cdnow/purchases.csv"), dtype={"customer_id": str})
+@pytest.mark.parametrize("read", [generated, pytest.param(cdnow, marks=pytest.mark.hive_is_full)])
+def test_every_aggregate_equals_pandas_in_any_order_of_days_and_after_a_correction(team, given, read):
+    purchases = read()
     table = given("purchases", purchases)
     sources = {"purchases": source(table, allow_missing_days=True)}
     team.configure(start_date="1997-01-01", sources=sources, population="purchases", tags=TAGS)

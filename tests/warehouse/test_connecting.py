@@ -1,23 +1,19 @@
 """Apache Hive as companies run it: behind a password or Kerberos, and refusing SET."""
 
-import importlib.util
 import json
-import os
 import secrets
-import subprocess
-from pathlib import Path
 
 import pytest
 
 from leadhive.errors import LeadhiveError, TransientError
-from leadhive.local import hive
 from leadhive.local.engine import Engine
-from leadhive.local.java import jars
 from leadhive.local.processes import free_port
 from leadhive.warehouse.dialect import HIVE
 from leadhive.warehouse.session import Warehouse
-from tests.support import kerberos, needs
+from tests.support import kerberos
 from tests.support.command import leadhive
+from tests.support.passwords import checking_passwords
+from tests.support.team import write_config
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("hive")]
 
@@ -26,28 +22,10 @@ PASSWORD = secrets.token_hex()
 
 @pytest.fixture(scope="module")
 def guarded(tmp_path_factory):
-    needs.program("mvn")
     server = Engine("hive", tmp_path_factory.mktemp("guarded"))
-    (server.folder / "conf").mkdir(parents=True)
-    source = Path(__file__).with_name("PasswordCheck.java")
-    compiling = [
-        needs.program("javac"),
-        "-proc:none",
-        "-cp",
-        jars(hive.POM) / "*",
-        "-d",
-        server.folder / "conf",
-        source,
-    ]
-    subprocess.run(compiling, check=True)
-    settings = {
-        "hive.server2.authentication": "CUSTOM",
-        "hive.server2.custom.authentication.class": "PasswordCheck",
-        "hive.conf.restricted.list": ",".join([*HIVE.session_settings, "hive.cbo.enable", "tez.queue.name"]),
-    }
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("TEST_PASSWORD", PASSWORD)
-        server.start(settings, for_small_data=True)
+    restricted = [*HIVE.session_settings, *HIVE.required_settings, "hive.cbo.enable", "tez.queue.name"]
+    with checking_passwords(server, PASSWORD) as settings:
+        server.start(settings | {"hive.conf.restricted.list": ",".join(restricted)}, for_small_data=True)
     try:
         server.wait()
         yield server
@@ -121,28 +99,48 @@ def test_a_server_without_sasl_does_not_hang_the_default_mode(connect, tmp_path)
         server.stop()
 
 
+def own_airflow(folder, connection):
+    """The variables of a shell in which only airflow.cfg says that Kerberos is on and where the connections are."""
+    (folder / "secrets.json").write_text(json.dumps({"hiveserver2_default": connection}))
+    backend = "airflow.secrets.local_filesystem.LocalFilesystemBackend"
+    options = json.dumps({"connections_file_path": str(folder / "secrets.json")})
+    settings = f"[core]\nsecurity = kerberos\n[secrets]\nbackend = {backend}\nbackend_kwargs = {options}\n"
+    (folder / "airflow.cfg").write_text(settings)
+    return {"AIRFLOW_HOME": folder, "AIRFLOW_CONN_HIVESERVER2_DEFAULT": None}
+
+
+def test_commands_follow_the_users_airflow_cfg(guarded, tmp_path):
+    variables = own_airflow(tmp_path, json.loads(guarded.connection))
+    assert "Kerberos failed" in leadhive("sql", "SELECT 1", status=2, **variables).stderr
+    # The connection is now looked for in a database that has no tables, which must not pass for its absence.
+    (tmp_path / "secrets.json").write_text('{"other": "http://unused"}')
+    assert "could not be asked for connection" in leadhive("sql", "SELECT 1", status=2, **variables).stderr
+
+
+def test_check_names_a_setting_that_the_server_refuses(guarded, connect, tmp_path):
+    connect(guarded).client.close()
+    write_config(
+        tmp_path,
+        database="checked",
+        staging={"url": str(tmp_path / "staging"), "on_server": (tmp_path / "other").as_uri()},
+    )
+    done = leadhive("check", status=2, LEADHIVE_CONFIG=tmp_path)
+    assert "Drop a day with its files: works." in done.stdout
+    for problem in ("travels in clear", "hive.compute.query.using.stats must be false", "`on_server` if the server"):
+        assert problem in done.stderr
+
+
 @pytest.mark.full
 def test_kerberos_works_through_the_providers_settings(tmp_path, monkeypatch):
-    if not importlib.util.find_spec("kerberos"):
-        needs.unavailable("the Python package kerberos is not installed")
     server = Engine("hive", tmp_path)
-    (server.folder / "conf").mkdir(parents=True)
-    secured = "<property><name>hadoop.security.authentication</name><value>kerberos</value></property>"
-    (server.folder / "conf" / "core-site.xml").write_text(f"<configuration>{secured}</configuration>")
-    with kerberos.realm(tmp_path / "realm", monkeypatch, ["hive/localhost", "growth"]) as keytab:
-        settings = {
-            "hive.server2.authentication": "KERBEROS",
-            "hive.server2.authentication.kerberos.principal": f"hive/localhost@{kerberos.REALM}",
-            "hive.server2.authentication.kerberos.keytab": str(keytab),
-        }
+    with kerberos.guarding(server, monkeypatch) as (settings, log_in):
         server.start(settings, for_small_data=True)
         try:
             server.wait()
-            connection = json.dumps(json.loads(server.connection) | {"host": "localhost"})
-            variables = {"AIRFLOW_CONN_HIVESERVER2_DEFAULT": connection, "AIRFLOW__CORE__SECURITY": "kerberos"}
+            variables = own_airflow(tmp_path, json.loads(server.connection) | {"host": "localhost"})
             query = ("sql", "SELECT LOGGED_IN_USER() AS login")
             assert "there is a ticket (klist)" in leadhive(*query, status=2, **variables).stderr
-            subprocess.run([needs.program("kinit"), "-kt", keytab, "growth"], check=True, env=os.environ)
+            log_in()
             assert leadhive(*query, **variables).stdout == "login\ngrowth\n"
         finally:
             server.stop()

@@ -7,6 +7,7 @@ import pytest
 
 from leadhive.errors import LeadhiveError, TransientError
 from leadhive.local.engine import Engine
+from leadhive.warehouse.client import Cancel
 from leadhive.warehouse.session import Warehouse
 from leadhive.warehouse.tables import own_tables
 from tests.support.command import eventually, start
@@ -20,7 +21,7 @@ pytestmark = pytest.mark.slow
 
 def start_writing(team):
     task = start("run", "user_tags", "--day", june(1))
-    eventually(lambda: list(team.on(june(1)).artifacts.glob("writes/*")) or task.poll() is not None)
+    eventually(lambda: (team.on(june(1)).artifacts / "writes").children() or task.poll() is not None)
     assert task.poll() is None, task.stderr.read()
     return task
 
@@ -57,7 +58,7 @@ def test_a_cancel_gives_up_on_a_frozen_server(engine, warehouse):
     server = engine.service.process()
     server.suspend()
     try:
-        assert warehouse.client.cancel_operation(f"{'0' * 32}:{'0' * 32}") is False
+        assert warehouse.client.cancel_operation(f"{'0' * 32}:{'0' * 32}") is Cancel.UNCONFIRMED
     finally:
         server.resume()
 
@@ -67,7 +68,7 @@ def test_a_time_out_cancels_the_query(team, given):
     stall_the_write(team, given, 22, task_timeout="20s")
     with pytest.raises(LeadhiveError, match=r"user_tags\.publish_tags: .*Timeout"):
         team.run("user_tags", june(1))
-    assert list(team.on(june(1)).artifacts.glob("writes/*"))
+    assert (team.on(june(1)).artifacts / "writes").children()
     time.sleep(22)
     assert (team.rows("user_tags_base"), team.published("user_tags_base")) == ([], [])
 

@@ -7,8 +7,8 @@ from leadhive.errors import LeadhiveError, TransientError
 from leadhive.warehouse import tables
 from leadhive.warehouse.checks import refuse_bad_ids
 from leadhive.warehouse.run import connect
-from leadhive.warehouse.tables import Column, Table, describe, ensure, has_database, own_tables, partitions, properties
-from leadhive.warehouse.writing import publish, publish_rows, rows_query
+from leadhive.warehouse.tables import Column, Table, describe, drop_partitions, ensure, has_database, own_tables
+from leadhive.warehouse.writing import publish, publish_rows, read_days, rows_query
 from tests.support.team import june
 from tests.support.texts import AWKWARD
 
@@ -33,7 +33,7 @@ def test_sessions_that_create_one_table_at_once_all_succeed(team, table):
     assert describe(warehouse, table.name) == tables.Layout(
         {"id": "string", "n": "int", "p_date": "string"}, ["p_date"]
     )
-    assert properties(warehouse, table.name)["leadhive.format"] == "1"
+    assert warehouse.properties(table.name)["leadhive.format"] == "1"
     assert has_database(warehouse, warehouse.database)
     warehouse.run("warehouse/drop_database.sql", database=warehouse.database)
     assert not has_database(warehouse, warehouse.database)
@@ -63,7 +63,34 @@ def test_a_day_with_the_wrong_number_of_rows_is_not_published(team, table):
     with pytest.raises(LeadhiveError, match="got 0 rows for 2022-06-01 instead of 2"):
         publish(team.on(june(1)), table, rows_query(team.warehouse, table, []), 2)
     assert team.published("notes") == []
-    assert partitions(team.warehouse, table.name) == [{"p_date": "2022-06-01"}]
+    assert team.rows("notes") == []
+
+
+@pytest.mark.template("warehouse/days.sql", "warehouse/show_setting.sql", "macros/tables.sql")
+def test_a_dropped_day_leaves_no_rows_behind(team, table):
+    warehouse = team.warehouse
+    ensure(warehouse, table)
+    for day in (1, 2, 3):
+        publish_rows(team.on(june(day)), table, [{"id": "a", "n": day}])
+    drop_partitions(warehouse, table.name, [{"p_date": june(1)}, {"p_date": june(9)}])
+    # Added again, the partition would show any file that is still there.
+    warehouse.run("warehouse/add_partitions.sql", table=table.name, partitions=[{"p_date": june(1)}])
+    assert sorted(row["n"] for row in warehouse.fetch(read_days(warehouse, table.name))) == [2, 3]
+    assert [row["n"] for row in warehouse.fetch(read_days(warehouse, table.name, [june(1), june(3)]))] == [3]
+    required = warehouse.dialect.required_settings
+    assert {key: warehouse.setting(key) for key in required} == required
+
+
+@pytest.mark.template("warehouse/overwrite.sql")
+def test_nested_columns_are_stored_and_can_be_left_out(team, table):
+    types = {"id": "string", "pets": "array<struct<name:string,age:int>>", "visits": "map<string,decimal(5,1)>"}
+    nested = replace(table, columns=[Column(*column) for column in types.items()])
+    ensure(team.warehouse, nested)
+    values = "'a' AS id, ARRAY(NAMED_STRUCT('name', 'Rex', 'age', 3)) AS pets, MAP('x', 1234.5BD) AS visits"
+    publish(team.on(june(1)), nested, f"SELECT {values}")
+    publish_rows(team.on(june(2)), replace(table, columns=nested.columns[:1]), [{"id": "b"}])
+    found = team.values("notes", None, "id, pets[0].name, CAST(visits['x'] AS DOUBLE) AS x, pets IS NULL AS none")
+    assert found == [("a", "Rex", 1234.5, False), ("b", None, None, True)]
 
 
 @pytest.mark.template("warehouse/set_property.sql")
