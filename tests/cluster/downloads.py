@@ -123,6 +123,8 @@ def airflow(version, python):
     """
     providers = [f"apache-airflow-providers-{name}" for name in ("celery", "fab", "postgres")]
     packages = [f"apache-airflow=={version}", *providers, "psycopg2-binary", "asyncpg", "redis"]
+    # Airflow 3.2 sets no upper limit for these, and its API server does not start with the newest.
+    packages += ["fastapi==0.136.3", "cadwyn==7.0.0"]
 
     def commands(folder):
         return [

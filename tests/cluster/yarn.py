@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from pathlib import Path
 
 import fsspec
@@ -78,6 +79,8 @@ class Cluster:
             "JAVA_HOME": str(Path(java).resolve().parents[1]),
             "HADOOP_HOME": str(self.folder),
             "HADOOP_USER_NAME": "hdfs",
+            # For TRANSFORM, which needs a Python with XGBoost on each node.
+            "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
         }
 
         def run(service, main, *arguments):
@@ -136,6 +139,7 @@ class Cluster:
                     "org.apache.hadoop.yarn.server.resourcemanager.scheduler.fifo.FifoScheduler"
                 ),
                 "yarn.resourcemanager.nodemanagers.heartbeat-interval-ms": 200,
+                "yarn.nodemanager.env-whitelist": "JAVA_HOME,HADOOP_HOME,PATH",
                 "yarn.nodemanager.aux-services": "mapreduce_shuffle",
                 "yarn.nodemanager.resource.memory-mb": 5120,
                 "yarn.nodemanager.log-dirs": self.folder / "logs" / "containers",
@@ -151,6 +155,8 @@ class Cluster:
                 "tez.am.tez-ui.webservice.enable": "false",
                 "tez.am.session.min.held-containers": 1,
                 "tez.session.am.dag.submit.timeout.secs": 3600,
+                # So that a lost container fails its statement at once.
+                "tez.am.task.max.failed.attempts": 1,
                 "tez.dag.recovery.enabled": "false",
                 "tez.runtime.io.sort.mb": 50,
             },

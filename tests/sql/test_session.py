@@ -46,6 +46,7 @@ def test_numbers_keep_every_bit(warehouse):
 
 @pytest.mark.template("warehouse/create_database.sql", "warehouse/create_scratch.sql", "warehouse/drop_table.sql")
 def test_a_scratch_table_holds_the_rows_until_its_session_ends(warehouse, given):
+    warehouse.run("warehouse/create_database.sql", database=warehouse.database)
     numbers = given("numbers", {"n": [1, 2, 3]})
     with type(warehouse)("hiveserver2_default", warehouse.database) as other:
         table = other.scratch(f"SELECT n * 2 AS twice FROM {numbers}")

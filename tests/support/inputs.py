@@ -46,13 +46,13 @@ class Inputs:
                 f"CREATE EXTERNAL TABLE {table} ({columns}) {keys} STORED AS PARQUET LOCATION '{folder.as_uri()}'"
             )
         if not partition:
-            pq.write_table(rows, folder / "rows.parquet")
+            pq.write_table(rows, folder / "rows.parquet", use_dictionary=False)
             return table
         values = pc.unique(rows[partition]).to_pylist()
         for value in values:
             (folder / f"{partition}={value}").mkdir(exist_ok=True)
             part = rows.filter(pc.equal(rows[partition], value)).drop_columns(partition)
-            pq.write_table(part, folder / f"{partition}={value}" / "rows.parquet")
+            pq.write_table(part, folder / f"{partition}={value}" / "rows.parquet", use_dictionary=False)
         specs = " ".join(f"PARTITION (`{partition}` = '{value}')" for value in values)
         self.warehouse.execute(f"ALTER TABLE {table} ADD IF NOT EXISTS {specs}")
         return table

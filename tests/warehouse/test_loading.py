@@ -23,6 +23,7 @@ def test_values_and_parquet_give_the_same_rows(team, monkeypatch):
         "id": [*sorted(AWKWARD), "龍"],
         "select": [2**62, *range(count - 1), None],
         "amount": [0.1, -1e-300, *[1 / 3] * (count - 2), None],
+        "empty": pa.nulls(count + 1, pa.float64()),
         "won": [True, *[False] * (count - 1), None],
         "day": [date(1999, 12, 31)] * count + [None],
         "moment": [datetime(2022, 3, 27, 2, 30, 1)] * count + [None],

@@ -39,7 +39,11 @@ def staged(run: Run, schema: pa.Schema, batches: Iterable[pa.RecordBatch], row_c
         return
     folder = storage.location(run.project, "staging") / table.name
     try:
-        with (folder / "rows.parquet").open("wb") as file, pq.ParquetWriter(file, schema) as writer:
+        # Hive 3 cannot read the empty dictionary that a column of NULLs would get.
+        with (
+            (folder / "rows.parquet").open("wb") as file,
+            pq.ParquetWriter(file, schema, use_dictionary=False) as writer,
+        ):
             for batch in batches:
                 writer.write_batch(batch)
         _attach(run, table, folder.on_server, row_count)
