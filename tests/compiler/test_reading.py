@@ -4,6 +4,7 @@ import math
 import pickle
 import subprocess
 import sys
+import tracemalloc
 from contextlib import suppress
 
 import numpy as np
@@ -86,6 +87,17 @@ def test_a_file_past_the_limit_is_refused(tmp_path, monkeypatch):
     (tmp_path / "model.json").write_bytes(changed() + b" " * 2**20)
     with pytest.raises(LeadhiveError, match=r"model\.json is larger than 1 MiB"):
         read_model(tmp_path / "model.json")
+
+
+def test_a_large_json_list_is_refused_without_being_parsed():
+    content = b"[" + b"[]," * 10**7 + b"[]]"
+    tracemalloc.start()
+    try:
+        with pytest.raises(LeadhiveError, match="does not start as one does"):
+            read_model(content)
+        assert tracemalloc.get_traced_memory()[1] < len(content)
+    finally:
+        tracemalloc.stop()
 
 
 def test_category_names_that_were_saved_cut_short_are_refused():

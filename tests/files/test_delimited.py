@@ -38,6 +38,8 @@ SAME = {
     "group names": "Who,,Money\n" + CLEAN,
     "separator ends every line": CLEAN.replace("\n", ",\n"),
     "separator ends the data lines": CLEAN.replace("\n", ",\n").replace("spent,", "spent"),
+    "remark below": CLEAN + "\nMade by the CRM,,\n",
+    "footer of a report": CLEAN + '\n\n"All leads"\n"Copyright (c), all rights reserved"\nAcme\n',
     "code fence": f"```csv\n{CLEAN}```\n",
     "joined files": CLEAN.replace("009", "\ufeffid,full name,spent\n009"),
     "separate accents": CLEAN.replace("é ", "e\u0301\xa0"),
@@ -47,6 +49,28 @@ SAME = {
 @pytest.mark.parametrize("form", SAME)
 def test_other_forms_of_a_file_give_the_same_table(text_file, form):
     assert columns_of(text_file(SAME[form])) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("form", "note"),
+    [
+        ("export details", 'the title in rows 1 to 2: "Exported: 2024-01-05"'),
+        ("aligned", "the lines of dashes in row 2"),
+        ("dashes for units", "the lines of dashes in row 2"),
+        ("joined files", "each repeat of the header in row 4"),
+        ("footer of a report", 'the remarks below the table in rows 7 to 9: "All leads"'),
+    ],
+)
+def test_every_row_that_is_left_out_gets_a_note(text_file, form, note):
+    with read_table(text_file(SAME[form])) as table:
+        assert [note in each for each in table.notes] == [True]
+
+
+def test_notes_survive_an_error(text_file):
+    path = text_file("编号,是否转化\n1,是\n", "gbk")
+    assert "--encoding" in refusal(path, id_column="编号")
+    with read_table(path) as table, pytest.raises(LeadhiveError, match=r"no column.*--encoding"):
+        table.column("是否转化")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -86,8 +110,18 @@ def test_a_bad_byte_is_refused_with_its_line(text_file):
         (CLEAN + '010,Al,"4\n011,Cy,5\n', "line 5 opens a quote"),
         (CLEAN + '010,"Al,4\n011,"Cy,5\n', "line 5 opens a quote"),
         (CLEAN + "Total,,24.5\n", "row 5 holds totals"),
-        (CLEAN + "\nMade by the CRM,,\n", "row 6 is a remark"),
-        (CLEAN.replace("spent\n", "spent\n,,EUR\n"), "row 2 holds units"),
+        (
+            CLEAN.replace("spent\n", "spent,age\nId,Name,Spent so far,Your age\n{a},{b},{c},{d}\n")
+            .replace("5\n", "5,1\n")
+            .replace("0\n", "0,2\n")
+            .replace("3\n", "3,3\n"),
+            "in row 2 and row 3",
+        ),
+        ('{"id": 1, "spent": 2}\n{"id": 2, "spent": 3}\n', "is JSON"),
+        ('\ufeff[\n {"id": 1}]', "is JSON"),
+        ("%PDF-1.7\n1 0 obj\n", "is a PDF"),
+        ("<html><table><tr><td>1", "is XML or HTML"),
+        (CLEAN.replace("spent\n", "spent\n,,EUR\n"), "units or more headers in row 2"),
         (CLEAN.split("\n", 1)[1], "Add a header row"),
         ("a,b,c,5\ne,f,g,6\n", "Add a header row"),
         ("a," * 2001 + "\n", "limit is 2,000"),
@@ -113,6 +147,9 @@ def test_a_broken_file_is_refused_with_the_cause(text_file, text, cause):
         ("firm,land\nBP,UK\nTotal,FR\n", {"firm": ["BP", "Total"], "land": ["UK", "FR"]}),
         ("name,age\nAl,unknown\nBo,4\nCy,5\n", {"name": ["Al", "Bo", "Cy"], "age": ["unknown", "4", "5"]}),
         ("name\nAl Roe\nBo Doe\n", {"name": ["Al Roe", "Bo Doe"]}),
+        ("Name:,City:\nAl,Rome\nBo,Oslo\n", {"name": ["Al", "Bo"], "city": ["Rome", "Oslo"]}),
+        ("[id],[city]\na,Rome\n", {"id": ["a"], "city": ["Rome"]}),
+        ("name,age\nAl Roe,4\nBo Doe,\n", {"name": ["Al Roe", "Bo Doe"], "age": [4, None]}),
         ("a,b\n", {"a": [], "b": []}),
     ],
 )

@@ -33,7 +33,10 @@ def test_forms_of_a_list_give_the_same_ids_with_duplicates_left_in(text_file, te
     assert ids_of(text_file(text)) == [("007", "true"), ("8", "true"), ("007", "true")]
 
 
-@pytest.mark.parametrize("ids", [["al", "bo"], ["a@x.org", "b@x.org"], ["12e34567", "ab12"], ["2024", "2025"], ["u1"]])
+@pytest.mark.parametrize(
+    "ids",
+    [["al", "bo"], ["a@x.org", "b@x.org"], ["12e34567", "ab12"], ["2024", "2025"], ["u1"], ["ann", "bo1", "cy22"]],
+)
 def test_the_first_id_is_not_taken_for_a_header(text_file, ids):
     assert [user for user, _ in ids_of(text_file("\n".join(ids)))] == ids
     assert [user for user, _ in ids_of(text_file("\n".join(["email", *ids])))] == ids
@@ -119,3 +122,10 @@ def test_database_rows_get_the_same_checks():
     assert pairs_in(as_id_list([pa.record_batch({"id": [1, None]})], "boolean")) == [("1", "true")]
     with pytest.raises(LeadhiveError, match=r"^crm.vips: ids have been turned into numbers.*row 3 "):
         pairs_in(as_id_list([pa.record_batch({"id": ids}) for ids in ([1, 2], [2.0**60])], name="crm.vips"))
+
+
+def test_a_guessed_header_and_rows_without_an_id_get_a_note(text_file):
+    with read_ids(text_file("Teilnehmer\nu1\nu2\n")) as ids:
+        assert (ids.rows, 'Took row 1, "Teilnehmer", for a header' in ids.notes[0]) == (2, True)
+    with read_ids(text_file("name,user_id,city\nAl,1,Rome\nBo,,Oslo\n")) as ids:
+        assert (ids.rows, ids.notes[-1]) == (1, "input.csv: Left out 1 rows that have no id.")

@@ -74,3 +74,11 @@ def test_the_content_tells_the_format_and_a_cut_workbook_is_refused(workbook):
     assert columns_of(path) == EXPECTED
     path.write_bytes(path.read_bytes()[:900])
     assert "damaged workbook" in refusal(path)
+
+
+def test_rows_that_a_filter_hides_are_read_with_a_note(workbook):
+    def hide(sheet):
+        sheet.row_dimensions[3].hidden = True
+
+    with read_table(workbook(hide, Leads=LEADS)) as table:
+        assert (table.rows, "1 rows are hidden, as by a filter" in table.notes[0]) == (2, True)

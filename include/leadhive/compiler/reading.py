@@ -25,6 +25,8 @@ _REFUSED = {
     rb"CBM1": "is a CatBoost model, which is not supported.",
     rb"\x1f\x8b|PK\x03\x04|\x78[\x01\x5e\x9c\xda]": "is compressed. Unpack it first.",
 }
+_HEAD_BYTES = 2**20
+_MODEL_KEY = re.compile(rb"learner|nodeid|" + re.escape(FORMAT.encode()))
 _SPACE = re.compile(r"\s*")
 
 
@@ -50,6 +52,9 @@ def read_model(
     for start, cause in _REFUSED.items():
         if re.match(start, content):
             raise LeadhiveError(f"{name} {cause}")
+    # Parsing a large file of other JSON would take many times its size in memory.
+    if len(content) > _HEAD_BYTES and not _MODEL_KEY.search(content, 0, _HEAD_BYTES):
+        raise LeadhiveError(f"{name} is not a model that can be compiled: it does not start as one does.")
     base_scores = [base_score] if isinstance(base_score, int | float) else list(base_score)
     try:
         model = _model(_documents(content), all_trees, objective, base_scores)

@@ -2,10 +2,10 @@
 
 import re
 import tempfile
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import reduce
 from itertools import chain, islice
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from leadhive.errors import LeadhiveError
 from leadhive.files.cell_text import NATIVE, PADDING, trimmed
 from leadhive.files.delimited import DelimitedFile
 from leadhive.files.findings import quoted
-from leadhive.files.layout import LayoutFinder, Row, refuse_footer, usual_width
+from leadhive.files.layout import LONGEST_TITLE, LayoutFinder, Row, footer_start, usual_width
 from leadhive.files.options import ReadOptions, option
 from leadhive.files.workbook import open_sheet
 
@@ -26,9 +26,17 @@ MOST_COLUMNS = 2_000
 BATCH_ROWS = 32_768
 BATCH_CELLS = 250_000
 
-_HEAD, _TAIL = 100, 10  # The rows in which a title or a footer is looked for.
+_HEAD = 100  # The rows in which the header is looked for.
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_RULER = re.compile(r"[-=+|: ]{6,}")
+# By how they start, once any byte order mark and the NULs of UTF-16 are taken out.
+_OTHER_FORMATS = {
+    "compressed": rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!",
+    "JSON": rb'\s*(\[\s*)?\{\s*"|\s*\[\s*("|\d+\s*,)',
+    "XML or HTML": rb"(?i)\s*<(\?xml|!doctype|html|table|meta)",
+    "a PDF or RTF document": rb"%PDF-|\{\\rtf",
+    "an image": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a",
+    "ORC, Avro, Arrow or SQLite": rb"ORC[^\w ,;|\t\r]\W|Obj\x01|ARROW1|SQLite format",
+}
 
 Batch = tuple[pa.Array, list[pa.Array]]  # Each row's number in the file, and the columns.
 
@@ -82,22 +90,21 @@ def read_cells(cells: Cells, path: Path, options: ReadOptions, find_layout: Layo
     if path.stat().st_size > LARGEST_FILE:
         raise LeadhiveError(f"the file is larger than {LARGEST_FILE // 2**30} GB. Split it, or load it with Hive.")
     with path.open("rb") as file:
-        start = file.read(5)
-    if start == b"PAR1\x15":
+        start = file.read(200)
+    if start.startswith(b"PAR1\x15"):
         _read_parquet(cells, path)
     elif start.startswith(_WORKBOOK_STARTS):
         cells.dot_is_usual = False
         _read_rows(cells, open_sheet(path, options.sheet, cells.notes).rows(), find_layout)
-    elif start.startswith(b"\x1f\x8b"):
-        raise LeadhiveError("the file is compressed. Unpack it first.")
     else:
+        for name, pattern in _OTHER_FORMATS.items():
+            if re.match(pattern, re.sub(rb"^(\xef\xbb\xbf|\xff\xfe|\xfe\xff)|\0", b"", start)):
+                raise LeadhiveError(f"the file is {name}, which is not read. Give a plain CSV, xlsx or Parquet file.")
         text = DelimitedFile(path, options)
         # Where a comma is the decimal mark, programs do not separate cells with it.
         cells.dot_is_usual = text.separator == ","
         if text.encoding == "cp1252" and not options.encoding:
-            cells.notes.append(
-                f"Read as Western Windows text (cp1252). If letters look wrong, set {option('encoding')}."
-            )
+            cells.notes.append(f"Read as Western text (cp1252). If letters look wrong, set {option('encoding')}.")
         _read_rows(cells, text.rows(), find_layout)
 
 
@@ -123,55 +130,73 @@ def _read_parquet(cells: Cells, path: Path) -> None:
 
 def _read_rows(cells: Cells, rows: Iterator[Row], find_layout: LayoutFinder) -> None:
     head = list(islice(_not_empty(rows), _HEAD))
+    rulers = [row for row in head if _is_ruler(row, head)]
+    _note(cells, "the lines of dashes", rulers)
+    head = [row for row in head if row not in rulers]
     if not head:
         raise LeadhiveError("the file is empty. Export it again.")
     _check_width(max(len(row) for _, row in head))
-    layout = find_layout(head)
-    data = head[layout.first_data :]
-    cells.has_header = layout.header is not None
-    header = [""] * usual_width(data) if layout.header is None else head[layout.header][1]
-    cells.headers = [cell.rstrip(NATIVE) for cell in header]
-    if title := head[: layout.first_data if layout.header is None else layout.header]:
-        cells.notes.append(f"Skipped the title above row {head[len(title)][0]}: {quoted(' '.join(title[0][1]))}.")
-    cells.fill(_in_batches(chain(data, rows), header, usual_width(data or head)))
+    top, has_header = find_layout(head, cells.notes)
+    _note(cells, "the title", head[:top])
+    data = head[top + has_header :]
+    header = head[top][1] if has_header else [""] * usual_width(data)
+    cells.headers, cells.has_header = [cell.rstrip(NATIVE) for cell in header], has_header
+    records = _above_footer(cells, chain(data, rows), len(header))
+    cells.fill(_in_batches(cells, records, header, usual_width(data or head)))
 
 
-def _in_batches(rows: Iterator[Row], header: list[str], usual: int) -> Iterator[Batch]:
+def _is_ruler(row: Row, head: list[Row]) -> bool:
+    """Right below the first row, it may also be a row of units in which no column has one."""
+    text = "".join(row[1])
+    return bool(re.fullmatch(r"[-=+|: ]{6,}", text)) or (row in head[1:2] and len(row[1]) > 1 and set(text) == {"-"})
+
+
+def _note(cells: Cells, what: str, skipped: list[Row]) -> None:
+    if skipped:
+        place = f"rows {skipped[0][0]} to {skipped[-1][0]}" if len(skipped) > 1 else f"row {skipped[0][0]}"
+        cells.notes.append(f"Skipped {what} in {place}: {quoted(' '.join(skipped[0][1]))}.")
+
+
+def _above_footer(cells: Cells, rows: Iterator[Row], width: int) -> Iterator[Row]:
+    rows = (row for row in rows if "".join(row[1]).strip(PADDING))
+    tail = deque(islice(rows, LONGEST_TITLE))
+    for row in rows:
+        yield tail.popleft()
+        tail.append(row)
+    last = list(_not_empty(tail))
+    start = footer_start(last, width)
+    _note(cells, "the remarks below the table", last[start:])
+    yield from last[:start]
+
+
+def _in_batches(cells: Cells, rows: Iterator[Row], header: list[str], usual: int) -> Iterator[Batch]:
     width = len(header)
-    tail: list[Row] = []
+    repeats: list[Row] = []
     while True:
         # Flat lists, because a list for each row would keep the garbage collector busy for half of the time.
         numbers: list[int] = []
         texts: list[str] = []
-        for number, row in islice(rows, _batch_rows(width)):
-            numbers.append(number)
+        for number, row in rows:
             if row == header:  # It comes again where files were joined.
-                row = []
+                repeats[1:] = [(number, row)]
+                continue
+            numbers.append(number)
             texts += row if len(row) == width else _fitted(number, row, header, usual)
+            if len(numbers) == _batch_rows(width):
+                break
         if not numbers:
-            break
-        flat = trimmed(pa.array(texts, pa.string()))
-        firsts = pa.array(range(0, len(flat), width), pa.int64())
-        columns = [flat.take(pc.add(firsts, position)) for position in range(width)]
-        used = reduce(pc.or_, (column.is_valid() for column in columns))
-        yield pa.array(numbers, pa.int64()).filter(used), [column.filter(used) for column in columns]
-        last = pc.indices_nonzero(used)[-_TAIL:].to_pylist()
-        tail = [*tail, *_not_empty((numbers[at], texts[at * width : (at + 1) * width]) for at in last)][-_TAIL:]
-    refuse_footer(tail)
+            return _note(cells, "each repeat of the header", repeats)
+        flat, firsts = trimmed(pa.array(texts, pa.string())), pa.array(range(0, len(texts), width), pa.int64())
+        yield pa.array(numbers, pa.int64()), [flat.take(pc.add(firsts, position)) for position in range(width)]
 
 
 def _not_empty(rows: Iterable[Row]) -> Iterator[Row]:
-    for number, row in rows:
-        cells = [cell.strip(PADDING) for cell in row]
-        if any(cells) and not _RULER.fullmatch("".join(cells)):
-            yield number, cells
+    return ((number, cells) for number, row in rows if any(cells := [cell.strip(PADDING) for cell in row]))
 
 
 def _fitted(number: int, cells: list[str], header: list[str], usual: int) -> list[str]:
     """Forgives only a separator at the end of the header or of every row: any other could hide a shifted cell."""
     width = len(header)
-    if not "".join(cells).strip(PADDING):
-        return [""] * width
     if len(cells) > width and (len(cells) == usual or width == 1) and not "".join(cells[width:]).strip(PADDING):
         return cells[:width]
     if len(cells) == usual < width and not any(header[usual:]):

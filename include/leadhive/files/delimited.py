@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
@@ -23,7 +24,9 @@ _ALIGNED = "aligned"
 # The earlier one wins a tie: commas and spaces are the likeliest to be part of a value.
 _SEPARATORS = ("\t", ";", "|", ",", _ALIGNED, " ")
 _ALIGNED_CELL = re.compile(r"\S+(?: \S+)*")
-_NOT_TEXT = re.compile(r'[\udc80-\udcff]|\x00[^\x00,;|"\s]|^\x00')  # NULs may only pad the end of a cell.
+# Excel's way to name the separator, and the fence that comes along when a table is copied from a chat.
+_NO_ROW = re.compile(r'(?:"?sep=(.)"?|```(?:csv|tsv|text)?)\s*', re.IGNORECASE)
+_NOT_PADDING = re.compile(r'\x00[^\x00,;|"\s]|^\x00')  # NULs may only pad the end of a cell.
 
 csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
 
@@ -32,46 +35,41 @@ class DelimitedFile:
     def __init__(self, path: Path, options: ReadOptions) -> None:
         self._path = path
         self.encoding = options.encoding or _encoding_of(path)
+        self._declared: str | None = None
         head = list(islice(self._lines(), 200))
-        # Excel's own way to name the separator.
-        declared = re.fullmatch(r'"?sep=(.)"?\s*', head[0], re.IGNORECASE) if head else None
-        self._skipped = 1 if declared else 0
-        given = options.separator_character or (declared[1] if declared else None)
+        given = options.separator_character or self._declared
         candidates = (_ALIGNED, " ") if given == " " else (given,) if given else _SEPARATORS
-        agreement = {separator: _agreement(head[self._skipped :], separator) for separator in candidates}
+        agreement = {separator: _agreement(head, separator) for separator in candidates}
         self.separator = max(agreement, key=agreement.__getitem__) if given or any(agreement.values()) else ","
 
     def rows(self) -> Iterator[Row]:
-        return _split(chain(["\n"] * self._skipped, islice(self._lines(), self._skipped, None)), self.separator)
+        return _split(self._lines(), self.separator)
 
     def _lines(self) -> Iterator[str]:
         number = 0
-        # Bad bytes are kept as surrogates, so that the message can name their line.
-        with self._path.open(encoding=self.encoding, errors="surrogateescape") as file:
+        with self._path.open(encoding=self.encoding) as file:
             try:
-                while line := file.readline(LONGEST_LINE + 1):
-                    number += 1
+                for number, line in enumerate(iter(partial(file.readline, LONGEST_LINE + 1), ""), 1):
                     if len(line) > LONGEST_LINE:
                         raise LeadhiveError(
                             f"line {number} has over {LONGEST_LINE:,} characters. Put one row on a line."
                         )
-                    if not line.isascii() or "\0" in line:
-                        if _NOT_TEXT.search(line):
-                            raise _not_text(f"line {number} is not {self.encoding} text")
-                        line = line.lstrip("\ufeff").replace("\0", "")
-                    # A code fence comes along when a table is copied from a chat.
-                    yield "\n" if line[:3] == "```" and line[3:].strip() in ("", "csv", "tsv", "text") else line
-            except UnicodeError:
-                raise _not_text(f"this is not {self.encoding} text") from None
+                    if "\0" in line and _NOT_PADDING.search(line):
+                        raise _not_text(f"line {number} is not {self.encoding} text")
+                    line = line.lstrip("\ufeff").replace("\0", "")
+                    if line[:1] in '`sS"' and (mark := _NO_ROW.fullmatch(line)) and (number == 1 or not mark[1]):
+                        self._declared, line = mark[1] or self._declared, "\n"
+                    yield line
+            except UnicodeError as error:
+                number += 1 + getattr(error, "object", b"")[: getattr(error, "start", 0)].count(b"\n")
+                raise _not_text(f"line {number} is not {self.encoding} text") from None
 
 
 def _encoding_of(path: Path) -> str:
     with path.open("rb") as file:
-        sample = file.read(ENCODING_SAMPLE)
-    if len(sample) == ENCODING_SAMPLE:
-        # Ends between two characters, and on the even length that UTF-16 needs.
-        sample = sample[: max(sample.rfind(b"\n"), sample.rfind(b"\r"))]
-        sample += b" " * (len(sample) % 2)
+        # Ends between two characters. A line end of UTF-16 has a second byte.
+        sample = file.read(ENCODING_SAMPLE) + file.readline(LONGEST_LINE)
+        sample += file.read(1) if file.peek(1)[:1] == b"\0" else b""
     fitting = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
     if not fitting:
         raise _not_text("this is not a workbook, a Parquet file, or text in UTF-8, UTF-16 or cp1252")

@@ -5,7 +5,7 @@ import datetime as dt
 import math
 import re
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from functools import partial
 from itertools import chain
@@ -33,12 +33,11 @@ def write_export(
     path: Path, columns: Sequence[str], batches: Iterable[Sequence[tuple]], *, byte_order_mark: bool = True
 ) -> int:
     """Writes CSV or xlsx, by the suffix, and returns the number of rows. A failure leaves `path` as it was."""
+    if path.suffix.lower() not in (".csv", ".xlsx"):
+        raise LeadhiveError(f"{path.name}: only CSV and xlsx can be written. End the name in .csv or .xlsx.")
     # Excel needs the mark to read a CSV as UTF-8, and many scripts stumble over it.
     write_csv = partial(_write_csv, encoding="utf-8-sig" if byte_order_mark else "utf-8")
-    writers: dict[str, Callable[[Path, Iterable[tuple]], None]] = {".csv": write_csv, ".xlsx": _write_xlsx}
-    write = writers.get(path.suffix.lower())
-    if write is None:
-        raise LeadhiveError(f"{path.name}: only CSV and xlsx can be written. End the name in .csv or .xlsx.")
+    write = write_csv if path.suffix.lower() == ".csv" else _write_xlsx
     source = _Source(batches)
     try:
         if path.is_dir():

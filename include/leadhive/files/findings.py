@@ -1,6 +1,6 @@
 """Remembers where in a file something was seen, so that a message can point at it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -55,11 +55,11 @@ def matches(values: pa.Array, pattern: str) -> pa.Array:
 
 
 @contextmanager
-def blamed_on(name: str) -> Iterator[None]:
-    """Starts every message with the file's name, and words the system's errors the same way."""
+def blamed_on(name: str, notes: Sequence[str] = ()) -> Iterator[None]:
+    """Starts every message with the file's name, and ends it with the notes so far, which may hold its cause."""
     try:
         yield
     except LeadhiveError as error:
-        raise LeadhiveError(f"{name}: {error}") from None
+        raise LeadhiveError(" ".join([f"{name}: {error}", *notes])) from None
     except OSError as error:
         raise LeadhiveError(f"{name}: {error.strerror or error}. Check the path and its permissions.") from None

@@ -64,6 +64,8 @@ class IdList:
                 if self._spelling:
                     self._spelling.observe(without_missing(values), rows)
         self._ids.check.conclude()
+        if self.rows < self._cells.rows and not without_id:
+            self._cells.notes.append(f"Left out {self._cells.rows - self.rows:,} rows that have no id.")
         if without_id:
             raise LeadhiveError(f"there is a value but no id in {without_id}. Add the id, or remove the row.")
         if self._spelling and self._value_position is not None:
@@ -94,7 +96,7 @@ def read_ids(
 ) -> Iterator[IdList]:
     """Reads ids from a plain list, a delimited text file, a workbook or a Parquet file."""
     with empty_cells() as cells:
-        with blamed_on(path.name):
+        with blamed_on(path.name, cells.notes):
             named = [name for name in (id_column, value_column) if name]
             read_cells(cells, path, options, partial(list_layout, named=named))
             ids = IdList(path.name, cells, _positions(cells, id_column, value_column, value_type), value_type, options)

@@ -1,9 +1,9 @@
-"""Tells a table's header from the title above it, and its data from the units and totals around it."""
+"""Tells a table's header from the title above it, and its data from the units, totals and remarks around it."""
 
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from itertools import takewhile
 from statistics import median_high
 
 from leadhive.errors import LeadhiveError
@@ -12,102 +12,87 @@ from leadhive.files.findings import quoted
 from leadhive.files.names import loosely
 
 Row = tuple[int, list[str]]  # The line or sheet row, counted from 1, and its cells.
+# From a file's first rows that are not empty: where the table starts, and whether with a header. It may add notes.
+LayoutFinder = Callable[[Sequence[Row], list[str]], tuple[int, bool]]
 
 LONGEST_TITLE = 30
 
 _NUMBER_OR_DATE = re.compile(rf"[-+(\u2212$€£]*\d[-+\d.,/:'\sTE%€){NATIVE}]*")
 _PERIOD = re.compile(r"(19|20)\d\d([-/]\d\d)?")
-_CODE = re.compile(r"[\d@]")
 _UNIT = re.compile(r"[(\[].*[)\]]|\D{1,4}|count|number|percent|[a-z]{3,7}s")
 _TOTAL = re.compile(r"(grand )?totals?:?|sum(me)?:?|gesamt:?|合计|总计", re.IGNORECASE)
-_ID_HEADER = re.compile(r"(user|customer|member|account|client|subscriber)?u?ids?|uuid|guid")
-_ID_HEADERS_IN_CHINESE = {loosely(header) for header in ("用户ID", "用户编号")}
-_LIST_HEADER = re.compile(r"(user|customer|member|account|client|e?mail|phone|login)?(name|address|number)?s?|value")
-
-
-@dataclass(frozen=True)
-class Layout:
-    """Positions among a file's first rows that are not empty."""
-
-    header: int | None
-    first_data: int
-
-
-LayoutFinder = Callable[[Sequence[Row]], Layout]
+_ID_HEADER = (
+    rf"(user|customer|member|account|client|subscriber)?u?ids?|uuid|guid|{loosely('用户ID')}|{loosely('用户编号')}"
+)
+_LIST_HEADER = r"(user|customer|member|account|client|e?mail|phone|login)?(name|address|number)?s?|value"
 
 
 def is_id_header(header: str) -> bool:
-    return bool(_ID_HEADER.fullmatch(loosely(header))) or loosely(header) in _ID_HEADERS_IN_CHINESE
+    return bool(re.fullmatch(_ID_HEADER, loosely(header)))
 
 
 def usual_width(head: Sequence[Row]) -> int:
     return Counter(len(cells) for _, cells in head).most_common(1)[0][0]
 
 
-def table_layout(head: Sequence[Row]) -> Layout:
-    top = _below_title(head)
-    number, cells = head[top]
-    values = _values(cells)
-    if values and not _heads_values(head, top) and not any(map(is_id_header, cells)):
+def table_layout(head: Sequence[Row], notes: list[str]) -> tuple[int, bool]:
+    number, cells = head[top := _below_title(head)]
+    if (values := _values(cells)) and not _words_over_values(head, top) and not any(map(is_id_header, cells)):
         raise LeadhiveError(
             f"row {number} holds values, such as {quoted(values[0])}, where the column names should be. "
             "Add a header row above it."
         )
-    _refuse_units(head, top + 1)
-    # A row of units in which no column has one is only dashes.
-    no_units = len(cells) > 1 and any(set(_filled(row)) == {"-"} for _, row in head[top + 1 : top + 2])
-    return Layout(top, top + 1 + no_units)
+    if more := list(takewhile(lambda position: _describes_columns(head, position), range(top + 1, len(head) - 1))):
+        rows, word = " and ".join(f"row {head[at][0]}" for at in more), _words_over_values(head, more[0])[0]
+        raise LeadhiveError(f"there are units or more headers in {rows}, such as {quoted(word)}. Keep one header row.")
+    return top, True
 
 
-def list_layout(head: Sequence[Row], named: Sequence[str]) -> Layout:
+def list_layout(head: Sequence[Row], notes: list[str], named: Sequence[str]) -> tuple[int, bool]:
     """A list of ids may have no header. `named` are the columns that the user has asked for."""
-    top = _below_title(head)
-    wanted = {loosely(name) for name in named}
-    for position in range(top, min(len(head), top + LONGEST_TITLE)):
-        cells = _filled(head[position][1])
-        in_words = not _CODE.search(cells[0]) and not _values(cells)
-        known = wanted & set(map(loosely, cells)) or (in_words and any(map(is_id_header, cells)))
-        if known and (position == top or _set_apart(head, position) or " " in head[position - 1][1][0]):
-            return Layout(position, position + 1)
-    first = top
-    while first < top + LONGEST_TITLE and _stands_out(head, first):
-        first += 1
-    cells = _filled(head[top][1])
-    if first == top and _LIST_HEADER.fullmatch(loosely(cells[0])) and not _values(cells):
-        first += 1
-    return Layout(first - 1 if first > top else None, first)
+    first, later = _below_title(head), [_filled(cells)[0] for _, cells in head[len(head) // 2 :]]
+    for top in range(first, min(len(head), first + LONGEST_TITLE)):
+        (number, row), cells = head[top], _filled(head[top][1])
+        in_words = not re.search(r"[\d@]", cells[0]) and not _values(cells)
+        is_known = any(map(is_id_header, cells)) or re.fullmatch(_LIST_HEADER, loosely(cells[0]))
+        if set(map(loosely, named)) & set(map(loosely, cells)) or (in_words and is_known):
+            return top, True
+        # Words with spaces, above ids without, are a title or else the header.
+        is_phrase = " " in cells[0] and not _values(cells) and not any(" " in id_ for id_ in later)
+        if not is_phrase or (len(row) == len(head[top + 1][1]) > 1 and not _set_apart(head, top + 1)):
+            break
+    # Any other word is an id, unless it stands above ids that are all of one other form.
+    ids = _filled([each[row.index(cells[0])] for _, each in head[top + 1 :] if len(each) == len(row)])
+    forms = {"@" if "@" in id_ else re.sub(r"[\da-f-]{8,}|\d+", "0", id_, flags=re.I) for id_ in ids}
+    stands_out = _words_over_values(head, top) or (len(forms) == 1 and re.search("[0@]", min(forms)))
+    if is_header := is_phrase or (in_words and bool(stands_out)):
+        notes.append(f"Took row {number}, {quoted(cells[0])}, for a header. If it is an id, put user_id above it.")
+    return top, is_header
 
 
-def refuse_footer(tail: Sequence[Row]) -> None:
-    """Totals or remarks below the data would pass for one more lead or user."""
-    if len(tail) < 2:
-        return
-    number, cells = tail[-1]
-    label, *rest = _filled(cells)
-    repeats = any(label in row for _, row in tail[:-1])
-    if _TOTAL.fullmatch(label) and all(map(_NUMBER_OR_DATE.fullmatch, rest)) and not repeats:
-        raise LeadhiveError(f"row {number} holds totals ({quoted(label)}), not a record. Remove it.")
-    start = max((position for position in range(1, len(tail)) if _set_apart(tail, position)), default=0)
-    above, remarks = _filled(tail[start - 1][1]), [_filled(row) for _, row in tail[start:]]
-    are_sentences = all(len(row) == 1 for row in remarks) and " " in remarks[0][0]
-    if start and are_sentences and (len(above) > 1 or " " not in above[0]):
-        raise LeadhiveError(f"row {tail[start][0]} is a remark below the table ({quoted(remarks[0][0])}). Remove it.")
+def footer_start(tail: Sequence[Row], width: int) -> int:
+    """Where the remarks below the data start. Totals are refused, since a firm may be called that too."""
+    lone = len(list(takewhile(lambda row: len(_filled(row[1])) == 1, reversed(tail[1:]))))
+    start = len(tail)
+    for position in reversed(range(len(tail) - lone, len(tail))):
+        is_apart = _set_apart(tail, position) and not _is_sentence(tail[position - 1][1])
+        if _is_sentence(cells := tail[position][1]) and (is_apart or len(cells) < width):
+            start = position
+    if start > 1:
+        number, (label, *rest) = tail[start - 1][0], _filled(tail[start - 1][1])
+        repeats = any(label in row for _, row in tail[: start - 1])
+        if _TOTAL.fullmatch(label) and all(map(_NUMBER_OR_DATE.fullmatch, rest)) and not repeats:
+            raise LeadhiveError(f"row {number} holds totals ({quoted(label)}), not a record. Remove it.")
+    return start
 
 
-def _refuse_units(head: Sequence[Row], position: int) -> None:
-    if position + 1 >= len(head):
-        return
-    number, cells = head[position]
+def _describes_columns(head: Sequence[Row], position: int) -> bool:
+    """Whether the row has no values of its own, but units or more names above the columns of values."""
+    cells, words = [cell for cell in _filled(head[position][1]) if cell != "-"], _words_over_values(head, position)
     # A word that comes again, such as "unknown", is a value.
-    if any(cell in row for cell in _filled(cells) if cell != "-" for _, row in head[position + 1 :]):
-        return
-    units = [cell for cell in _filled(cells) if cell != "-"]
-    over_values = [cell for column, cell in enumerate(cells) if cell in units and _holds_values(head, position, column)]
-    marked = [unit for unit in units if unit[0] in "([" or unit in over_values]
-    if over_values and marked == units and all(map(_UNIT.fullmatch, units)) and _heads_values(head, position):
-        raise LeadhiveError(
-            f"row {number} holds units, such as {quoted(over_values[0])}, below the column names. Remove it."
-        )
+    if not words or _values(cells) or any(cell in row for cell in cells for _, row in head[position + 1 :]):
+        return False
+    return len(set(words)) > 1 or all(_UNIT.fullmatch(cell) and (cell in words or cell[0] in "([") for cell in cells)
 
 
 def _below_title(head: Sequence[Row]) -> int:
@@ -117,11 +102,9 @@ def _below_title(head: Sequence[Row]) -> int:
 
 
 def _is_title(head: Sequence[Row], position: int, typical: int) -> bool:
-    row = head[position][1]
-    cells = _filled(row)
-    if cells[0].endswith(":") or (cells[0].startswith("# ") and len(cells) == 1):
-        return True
-    if len(cells) == 1 < typical and " " in cells[0] and not _values(cells):
+    row, cells = head[position][1], _filled(head[position][1])
+    is_detail = cells[0].endswith(":") and (len(cells) == 1 or not cells[1].endswith(":"))
+    if is_detail or (len(cells) == 1 and cells[0].startswith("# ")) or (typical > 1 and _is_sentence(cells)):
         return True
     if len(cells) > 1 and _starts_a_table(head, position + 1):
         return True
@@ -129,15 +112,13 @@ def _is_title(head: Sequence[Row], position: int, typical: int) -> bool:
     widest = len(cells)
     for below in range(position + 1, min(len(head), position + LONGEST_TITLE)):
         names = _filled(head[below][1])
-        if len(names) > widest and (not _values(names) or any(map(is_id_header, names[:1]))):
-            if _set_apart(head, below):
-                return True
+        if len(names) > widest and (not _values(names) or is_id_header(names[0])):
             narrow = len(cells) * 2 <= len(names)
-            if usual_width(head) > 1 and (narrow or below == position + 1):
-                clearly_names = _heads_values(head, below) or is_id_header(names[0])
-                unlike = len(cells) < typical or len(cells) * 3 <= len(names) or len(row) != len(head[below][1])
-                if clearly_names or (narrow and unlike and not is_id_header(cells[0])):
-                    return True
+            unlike = len(cells) < typical or len(cells) * 3 <= len(names) or len(row) != len(head[below][1])
+            are_names = _words_over_values(head, below) or is_id_header(names[0])
+            are_names = are_names or (narrow and unlike and not is_id_header(cells[0]))
+            if _set_apart(head, below) or (usual_width(head) > 1 and (narrow or below == position + 1) and are_names):
+                return True
         if len(names) > len(cells) and len(names) >= typical:
             return False
         widest = max(widest, len(names))
@@ -149,7 +130,11 @@ def _starts_a_table(head: Sequence[Row], position: int) -> bool:
     if position + 1 == len(head) or not _set_apart(head, position) or _set_apart(head, position + 1):
         return False
     names = head[position][1]
-    return len(names) > 1 and all(names) and not _values(names) and _heads_values(head, position)
+    return len(names) > 1 and all(names) and not _values(names) and bool(_words_over_values(head, position))
+
+
+def _is_sentence(cells: list[str]) -> bool:
+    return len(filled := _filled(cells)) == 1 and " " in filled[0] and not _values(filled)
 
 
 def _set_apart(rows: Sequence[Row], position: int) -> bool:
@@ -158,34 +143,15 @@ def _set_apart(rows: Sequence[Row], position: int) -> bool:
     return rows[position][0] > number + 1 + sum(cell.count("\n") for cell in cells)
 
 
-def _heads_values(head: Sequence[Row], position: int) -> bool:
-    """Whether one of the row's words is above a column of numbers or dates."""
-    return any(
-        _holds_values(head, position, column)
-        for column, cell in enumerate(head[position][1])
-        if cell.upper() not in ("", "NA", "N/A", "NAN", "NULL", "-") and not _NUMBER_OR_DATE.fullmatch(cell)
-    )
-
-
-def _holds_values(head: Sequence[Row], position: int, column: int) -> bool:
-    below = [cells[column] for _, cells in head[position + 1 :] if len(cells) > column and cells[column]]
-    return sum(bool(_NUMBER_OR_DATE.fullmatch(cell)) for cell in below) * 2 > len(below)
-
-
-def _stands_out(head: Sequence[Row], position: int) -> bool:
-    """Whether the row starts with words where the rows below it have codes."""
-    cells = head[position][1]
-    label = _filled(cells)[0]
-    column = cells.index(label)
-    below = head[position + 1 :]
-    ids = [row[column] for _, row in below[len(below) // 2 :] if len(row) > column and row[column]]
-    if not ids or _values(cells):
-        return False
-    if " " in label and not any(" " in cell for cell in ids):
-        return True
-    if _CODE.search(label):
-        return False
-    return all(map(_CODE.search, ids)) or (position == 0 and _heads_values(head, position))
+def _words_over_values(head: Sequence[Row], position: int) -> list[str]:
+    """The row's words that stand above a column of numbers or dates."""
+    words = []
+    for column, cell in enumerate(head[position][1]):
+        below = [cells[column] for _, cells in head[position + 1 :] if len(cells) > column and cells[column]]
+        is_word = cell.upper() not in ("", "NA", "N/A", "NAN", "NULL", "-") and not _NUMBER_OR_DATE.fullmatch(cell)
+        if is_word and sum(bool(_NUMBER_OR_DATE.fullmatch(each)) for each in below) * 2 > len(below):
+            words.append(cell)
+    return words
 
 
 def _filled(cells: list[str]) -> list[str]:

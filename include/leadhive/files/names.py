@@ -61,5 +61,8 @@ def loosely(header: str) -> str:
 
 
 def choices(headers: Mapping[str, str]) -> str:
-    shown = [f'"{header or name}"' for name, header in headers.items()]
-    return ", ".join(shown[:20]) + (f" and {len(shown) - 20} more" if len(shown) > 20 else "")
+    return listed([header or name for name, header in headers.items()])
+
+
+def listed(names: Sequence[str]) -> str:
+    return ", ".join(f'"{name}"' for name in names[:20]) + (f" and {len(names) - 20} more" if len(names) > 20 else "")

@@ -34,7 +34,7 @@ class FileTable:
         self.notes: list[str] = [f"{name}: {note}" for note in (*cells.notes, *self._serial_dates())]
 
     def column(self, name_as_user_typed: str) -> str:
-        with blamed_on(self._name):
+        with blamed_on(self._name, self._cells.notes):
             return find_column(self.headers, name_as_user_typed)
 
     def batches(self) -> Iterator[pa.RecordBatch]:
@@ -69,7 +69,7 @@ def read_table(
 ) -> Iterator[FileTable]:
     """Reads a delimited text file, a workbook or a Parquet file. The table is usable inside the `with` block."""
     with empty_cells() as cells:
-        with blamed_on(path.name):
+        with blamed_on(path.name, cells.notes):
             read_cells(cells, path, options, table_layout)
             headers = name_columns(cells.headers)
             columns: dict[str, TextColumn] = {

@@ -19,6 +19,7 @@ from python_calamine import (
 from leadhive.errors import LeadhiveError
 from leadhive.files.cell_text import cell_text
 from leadhive.files.layout import Row
+from leadhive.files.names import listed
 from leadhive.files.options import option
 from leadhive.files.xlsx_parts import SheetSurvey, survey_sheet
 
@@ -83,9 +84,11 @@ def open_sheet(path: Path, wanted: str | None, notes: list[str]) -> Sheet:
         )
     tables = [name for name, sheet in sheets.items() if not sheet.holds_only_remarks] or list(sheets)
     if len(tables) > 1:
-        raise LeadhiveError(f"the sheets {_listed(tables)} all hold data. Choose one with {option('sheet')}.")
+        raise LeadhiveError(f"the sheets {listed(tables)} all hold data. Choose one with {option('sheet')}.")
     if len(sheets) > 1:
         notes.append(f'Read the sheet "{tables[0]}". To read another, set {option("sheet")}.')
+    if hidden := sheets[tables[0]].survey.hidden_rows:
+        notes.append(f"{hidden:,} rows are hidden, as by a filter, and were read too. Delete any that should not be.")
     return sheets[tables[0]]
 
 
@@ -104,7 +107,7 @@ def _sheet_names(workbook: CalamineWorkbook, wanted: str | None) -> list[str]:
         return [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     if named := [sheet.name for sheet in sheets if sheet.name.strip().casefold() == wanted.strip().casefold()]:
         return named[:1]
-    raise LeadhiveError(f'there is no sheet "{wanted}". Choose from {_listed([sheet.name for sheet in sheets])}.')
+    raise LeadhiveError(f'there is no sheet "{wanted}". Choose from {listed([sheet.name for sheet in sheets])}.')
 
 
 def _load(path: Path, workbook: CalamineWorkbook, name: str) -> Sheet:
@@ -119,7 +122,3 @@ def _load(path: Path, workbook: CalamineWorkbook, name: str) -> Sheet:
             "Delete any stray cell far from the table, or save the sheet as CSV."
         )
     return Sheet(workbook.get_sheet_by_name(name), survey)
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join(f'"{name}"' for name in names)

@@ -18,6 +18,7 @@ class SheetSurvey:
     """Rows and columns are counted from 0."""
 
     cells: int = 0  # In the rectangle from A1 to the last value, all of which calamine may allocate.
+    hidden_rows: int = 0
     formula_without_result: str | None = None
     zero_padded: dict[int, dict[int, int]] = field(default_factory=dict)  # Column -> row -> digits shown.
 
@@ -30,6 +31,7 @@ def survey_sheet(archive: ZipFile, name: str) -> SheetSurvey:
         found = _CELL.findall(piece)
         if not found:
             continue
+        survey.hidden_rows += len(re.findall(rb'<(?:\w+:)?row [^>]*hidden="(?:1|true)"[^>]*(?<!/)>', piece))
         height = max(height, max(int(row) for _, row, _ in found))
         width = max(width, max(_column_number(letters) for letters in {letters for letters, _, _ in found}))
         if b"<f" in piece and (formula := _FORMULA_WITHOUT_RESULT.search(piece)):
