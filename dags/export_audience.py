@@ -9,7 +9,8 @@ All conditions of a list must hold. `{"any": [...]}`, `{"all": [...]}` and `{"no
 
 With `since`, the column `change` says who `joined`, `stayed` or `left`, so the export also lists those who left.
 
-**Rerun** it freely: the same name and day replace the same file or partition. **A failure** leaves the earlier file.
+**Rerun** it freely: the same name and day replace the same file or partition. An empty result never replaces a full
+one, unless you `accept` that. **A failure** leaves the earlier file.
 """
 
 from collections.abc import Iterator
@@ -18,7 +19,7 @@ from airflow.sdk import DAG, Param
 
 from leadhive.config.project import Project
 from leadhive.tags import audiences
-from leadhive.warehouse.dag import Tasks, day_param, list_param, new_dag
+from leadhive.warehouse.dag import Tasks, accept_param, day_param, list_param, new_dag
 
 
 def build(project: Project) -> Iterator[DAG]:
@@ -27,13 +28,18 @@ def build(project: Project) -> Iterator[DAG]:
         return
     params = {
         "name": Param(
-            "export", type="string", pattern=r"^[a-z][a-z0-9_]{0,59}$", title="Name", description="a-z, 0-9 and _."
+            audiences.DEFAULT_NAME,
+            type="string",
+            pattern=r"^[a-z][a-z0-9_]{0,59}$",
+            title="Name",
+            description="a-z, 0-9 and _.",
         ),
         "of": Param(subjects[0], type="string", enum=subjects, title="Of", description="Users, or a scorer's leads."),
         "filter": Param([], type=["array", "object", "null"], items={"type": "object"}, title="Filter"),
         "columns": list_param("Columns", "The tags to export beside the id, one a line."),
         "format": Param("csv", type="string", enum=["csv", "xlsx", "table"], title="Format"),
         "since": day_param("Since", "An earlier published day, to see who joined and who left."),
+        "accept": accept_param("fewer_rows"),
     }
     with new_dag(project, "export_audience", __doc__, params) as dag:
         Tasks(project, check=audiences.check_params).step(audiences.export, alone=True)

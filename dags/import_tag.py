@@ -6,7 +6,7 @@ match no user.
 
 **The tag appears** with the next runs of `user_tags` and `user_profile`. Rerun them for published days.
 
-**A refused import changes nothing.** Correct the file and trigger again.
+**A refused import changes nothing.** Correct the file and trigger again. `undo` takes back one that was wrong.
 """
 
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ from airflow.sdk import DAG, Param
 from leadhive.config.project import Project
 from leadhive.config.tags import Imported
 from leadhive.tags import importing
-from leadhive.warehouse.dag import TABLE_NAME, Tasks, day_param, new_dag, text_param
+from leadhive.warehouse.dag import TABLE_NAME, Tasks, accept_param, day_param, new_dag, text_param
 
 
 def build(project: Project) -> Iterator[DAG]:
@@ -33,6 +33,8 @@ def build(project: Project) -> Iterator[DAG]:
         "value_column": text_param("Value column", "Needed if it is not the only other column, nor called value."),
         "mode": Param("replace", type="string", enum=["replace", "append"], title="Mode"),
         "until": day_param("Until", "The last day on which this import holds."),
+        "undo": text_param("Undo", "Instead of a list: the import to take back, by its id in the log or on the page."),
+        "accept": accept_param("no_match"),
         "encoding": text_param("Encoding", "Such as utf-8 or cp1252.", section=doubt),
         "separator": text_param("Separator", "One character, or comma, semicolon, tab, pipe or space.", section=doubt),
         "date_order": text_param("Date order", "dmy or mdy.", section=doubt),

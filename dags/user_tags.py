@@ -17,13 +17,16 @@ from leadhive.config.lineage import Lineage
 from leadhive.config.project import Project
 from leadhive.tags import base
 from leadhive.tags.tables import TagTables
-from leadhive.warehouse.dag import Tasks, list_param, new_dag
+from leadhive.warehouse.dag import Tasks, accept_param, list_param, new_dag
 
 
 def build(project: Project) -> Iterator[DAG]:
     if not project.population:
         return
-    params = {"tags": list_param("Only these tags", "One a line. The day's other tags keep their published values.")}
+    params = {
+        "tags": list_param("Only these tags", "One a line. The day's other tags keep their published values."),
+        "accept": accept_param("fewer_rows", "no_match"),
+    }
     with new_dag(project, "user_tags", __doc__, params, "daily") as dag:
         tasks, lineage = Tasks(project, check=base.check_params), Lineage(project)
         sources = {project.population}.union(*map(lineage.sources, lineage.base_tags))

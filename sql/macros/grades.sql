@@ -6,9 +6,14 @@ CASE {% for bound in bounds %}WHEN {{ probability }} >= {{ bound | double }} THE
 {%- endmacro %}
 
 {# The rule of models/sampling.py: a fifth by id, or the newest rows for a label in time.
-   Of the leads that began after `last_start`, only the winners have a label yet, so they cannot measure a model. #}
-{% macro split_of(leads, version, last_start=none) -%}
+   Of the leads that began after `last_start`, only the winners have a label yet, so they cannot measure a model.
+   Those from before `since` are never learned from, and are open only while their horizon lasts. #}
+{% macro split_of(leads, version, last_start=none, since=none) -%}
 CASE
+{% if since %}
+        WHEN {{ leads }}.starts_on < {{ since | literal }}
+            AND ({{ leads }}.label IS NOT NULL OR {{ leads }}.starts_on <= {{ last_start | literal }}) THEN 'old'
+{% endif %}
         WHEN {{ leads }}.label IS NULL THEN 'open'
 {% if last_start %}
         WHEN {{ leads }}.starts_on > {{ last_start | literal }} THEN 'early'

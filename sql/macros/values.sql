@@ -34,3 +34,31 @@ CASE WHEN ({{ condition }}
 {% macro sampled(id, share) -%}
 {% if share >= 1 %}TRUE{% else %}MD5({{ id }}) < '{{ '%012x' % ((share * 16 ** 12) | int) }}'{% endif %}
 {%- endmacro %}
+
+{# An id as text, spelled alike whatever its column's type: 101 and not 101.00 or 1.01E2, and without a CHAR's padding. #}
+{% macro as_id(value, type) -%}
+{% if type in ('float', 'double') %}
+{% set number = 'CAST(' ~ value ~ ' AS DOUBLE)' %}
+CASE WHEN ABS({{ number }}) < 9e18D AND {{ number }} = CAST(FLOOR({{ number }}) AS DOUBLE) THEN CAST(FLOOR({{ number }}) AS STRING) ELSE CAST({{ value }} AS STRING) END
+{%- elif type.startswith('decimal') and ',' in type and not type.endswith(',0)') %}
+{# Spark writes a zero with many decimals as 0E-10. #}
+REGEXP_REPLACE(CAST({{ value }} AS STRING), '[.]0*$|([.][0-9]*[1-9])0+$|^(0)E-[0-9]+$', '$1$2')
+{%- elif type.startswith('char') %}
+RTRIM(CAST({{ value }} AS STRING))
+{%- else %}
+CAST({{ value }} AS STRING)
+{%- endif %}
+{%- endmacro %}
+
+{# The MIN or MAX of text. Numbers are compared as numbers, other text counts only where there is no number, and empty
+   text not at all. Each value gets a prefix of 30 characters that sorts in that way. #}
+{% macro text_extreme(function, value, condition=none) -%}
+{% set number = 'LEAST(GREATEST(CAST(TRIM(' ~ value ~ ') AS DOUBLE), -4e18D), 4e18D)' %}
+SUBSTR({{ function }}(CASE WHEN TRIM({{ value }}) <> ''{{ ' AND (' ~ condition ~ '\n)' if condition }} THEN CONCAT(
+    CASE WHEN TRIM({{ value }}) RLIKE '^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)$' THEN CONCAT(
+        '1', LPAD(CAST(FLOOR({{ number }}) + 4000000000000000000L AS STRING), 19, '0'),
+        LPAD(CAST(FLOOR(({{ number }} - CAST(FLOOR({{ number }}) AS DOUBLE)) * 1e9D) AS STRING), 10, '0')
+    ) ELSE '{{ ('2' if function == 'MIN' else '0') * 30 }}' END,
+    {{ value }}
+) END), 31)
+{%- endmacro %}

@@ -1,7 +1,7 @@
 {# One row per lead: id, user_id, label, starts_on, and a DOUBLE or a STRING per feature.
    The label is 1, 0, a class's position, NULL for an open lead, or -1 for a value that means none of these. #}
 {% from 'macros/days.sql' import and_where %}
-{% from 'macros/values.sql' import as_day, days_from, finite, list_of, text %}
+{% from 'macros/values.sql' import as_day, as_id, days_from, finite, list_of, text %}
 {% macro input(of) -%}
 {{ ('leadhive_tag_' ~ of.tag if of.tag else of.of) | identifier }}
 {%- endmacro %}
@@ -18,8 +18,8 @@ REGEXP_REPLACE({{ plain(value) }}, '^(-?[0-9]+)[.]0+$', '$1') IN (
 {%- endmacro %}
 {% set starts_on = as_day(label.start | identifier) if label.start and not label.is_each_day else day | literal %}
 SELECT
-    CAST({{ id_column | identifier }} AS STRING) AS id,
-    CAST({{ user_column | identifier if user_column else 'NULL' }} AS STRING) AS user_id,
+    {{ as_id(id_column | identifier, id_types[id_column]) }} AS id,
+    {{ as_id(user_column | identifier, id_types[user_column]) if user_column else 'CAST(NULL AS STRING)' }} AS user_id,
     {{ starts_on }} AS starts_on,
 {% if label.event %}
     CAST(NULL AS INT) AS label
@@ -44,7 +44,7 @@ SELECT
     , CASE WHEN {{ known }} THEN
 {% if feature.contains_any %}
         CASE WHEN {% for word in feature.contains_any %}INSTR({{ plain(value) }}, {{ word | lower | literal }}) > 0{{ ' OR ' if not loop.last }}{% endfor %} THEN 1D ELSE 0D END
-{% elif feature.days_since %}
+{% elif feature.days_since or name in dated %}
         CAST({{ days_from(as_day(value), starts_on if on_first_day else day | literal) }} AS DOUBLE)
 {% elif types[name] == 'number' %}
         {{ finite(value) }}
@@ -64,7 +64,7 @@ LEFT JOIN (
 {% endfor %}
     FROM ({{ tags }}) AS all_tags
 ) AS tags
-    ON tags.leadhive_user = CAST(leads.{{ user_column | identifier }} AS STRING)
+    ON tags.leadhive_user = {{ as_id('leads.' ~ user_column | identifier, id_types[user_column]) }}
     {{- ' AND tags.leadhive_day = ' ~ starts_on if on_first_day }}
 {% endif %}
 WHERE {{ starts_on ~ ' IN ' ~ list_of(tag_days) if tags and on_first_day else 'TRUE' }} {{ and_where(where) }}

@@ -6,7 +6,7 @@ SELECT
     CASE WHEN leads.probability >= 0.5D THEN 1 WHEN leads.probability >= 0 THEN 0 END AS predicted,
     {{ grade_of('leads.probability', bounds) }} AS grade,
     leads.label,
-    {{ split_of('leads', version, last_start) }} AS split,
+    {{ split_of('leads', version, last_start, since) }} AS split,
     {{ version.name | literal }} AS model_version,
     {{ 'explained.reasons' if reasons else 'CAST(NULL AS STRING)' }} AS reasons,
 {% if trend %}

@@ -1,6 +1,5 @@
 {# Labels leads by the outcomes known on `day`: 1 for an outcome within the horizon, 0 once the horizon has passed
    without one, else NULL. `snapshots` are queries that give the columns of features.sql. #}
-{% from 'macros/days.sql' import and_where, between_days, day_of %}
 {% from 'macros/values.sql' import days_from %}
 {% set age = days_from('leads.starts_on', day | literal) %}
 {% set leads = snapshots | join('\nUNION ALL\n') %}
@@ -22,11 +21,7 @@ FROM ({{ leads }}) AS leads
 LEFT JOIN (
     SELECT DISTINCT started.{{ key }} AS lead_key, started.starts_on
     FROM ({{ leads }}) AS started
-    JOIN (
-        SELECT DISTINCT CAST({{ outcome_key | identifier }} AS STRING) AS lead_key, {{ day_of(outcomes) }} AS outcome_day
-        FROM {{ outcomes.table | table }}
-        WHERE {{ between_days(outcomes, label.since or outcomes.history_from, day) }} {{ and_where(outcomes.where) }}
-    ) AS outcomes ON outcomes.lead_key = started.{{ key }}
+    JOIN ({{ outcome_days }}) AS outcomes ON outcomes.lead_key = started.{{ key }}
     {# A day's own events are already in that day's features, so for each_day the horizon starts the day after. #}
     WHERE {{ days_from('started.starts_on', 'outcomes.outcome_day') }} BETWEEN {{ 1 if label.is_each_day else 0 }} AND {{ label.within }}
 ) AS won ON won.lead_key = leads.{{ key }} AND won.starts_on = leads.starts_on

@@ -1,6 +1,7 @@
 {# A source's user ids, with the columns that are tags. #}
+{% from 'macros/values.sql' import as_id %}
 SELECT
-    CAST({{ user | identifier }} AS STRING) AS user_id
+    {{ as_id(user | identifier, user_type) }} AS user_id
 {% for name, column in columns.items() %}
     , {{ column | identifier }} AS {{ name | identifier }}
 {% endfor %}

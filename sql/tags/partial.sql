@@ -1,7 +1,7 @@
 {# One row per user and day with every measure that the source's statistics need, in one scan.
    A fraction is summed as whole units and billionths: exact, so the order of rows cannot change the result. #}
 {% from 'macros/days.sql' import day_of %}
-{% from 'macros/values.sql' import finite %}
+{% from 'macros/values.sql' import finite, text_extreme %}
 SELECT
     CAST(leadhive_user AS STRING) AS user_id,
     DATEDIFF(leadhive_day, '1970-01-01') AS day_number
@@ -19,9 +19,13 @@ FROM (
     'units': 'FLOOR(' ~ number ~ ')' if measure.kind == 'fraction' else 'CAST(' ~ number ~ ' AS BIGINT)',
     'billionths': 'FLOOR((' ~ number ~ ' - FLOOR(' ~ number ~ ')) * 1e9D + 0.5D)',
 }.get(measure.operation, number) %}
+{% if measure.kind == 'string' %}
+        , {{ text_extreme(measure.operation | upper, 'CAST(' ~ column ~ ' AS STRING)', measure.where) }} AS {{ name }}
+{% else %}
         , {{ {'count': 'COUNT', 'min': 'MIN', 'max': 'MAX'}.get(measure.operation, 'SUM') }}(
             {{- 'CASE WHEN (' ~ measure.where ~ '\n) THEN ' ~ value ~ ' END' if measure.where else value -}}
         ) AS {{ name }}
+{% endif %}
 {% endfor %}
     FROM ({{ rows }}) AS events
     WHERE {{ user | identifier }} IS NOT NULL

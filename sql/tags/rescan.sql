@@ -1,10 +1,11 @@
 {# A statistic that daily partials cannot give. Of equally frequent values, the lowest wins. #}
 {% from 'macros/days.sql' import and_where %}
+{% from 'macros/values.sql' import as_id %}
 {% set per_value %}
-SELECT CAST({{ user | identifier }} AS STRING) AS user_id, {{ tag.of | identifier }} AS seen, COUNT(*) AS times
+SELECT {{ as_id(user | identifier, user_type) }} AS user_id, {{ tag.of | identifier }} AS seen, COUNT(*) AS times
 FROM ({{ rows }}) AS events
 WHERE {{ tag.of | identifier }} IS NOT NULL {{ and_where(tag.where) }}
-GROUP BY CAST({{ user | identifier }} AS STRING), {{ tag.of | identifier }}
+GROUP BY {{ as_id(user | identifier, user_type) }}, {{ tag.of | identifier }}
 {% endset %}
 {% if tag.aggregate == 'count_distinct' %}
 SELECT user_id, COUNT(*) AS {{ name | identifier }} FROM ({{ per_value }}) AS per_value GROUP BY user_id

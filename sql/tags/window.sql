@@ -1,5 +1,7 @@
 {# Each user's statistics over their windows, from the daily partial aggregates. Days are numbers from 1970. #}
-{% from 'macros/values.sql' import list_of %}
+{% from 'macros/values.sql' import as_id, list_of, text_extreme %}
+{# The partials have each id as its own type spells it. #}
+{% set id = 'user_id' if user_type in ('string', 'bigint', 'int') else as_id('CAST(user_id AS DOUBLE)' if user_type in ('float', 'double') else 'user_id', user_type) %}
 {% macro over(statistic, function, value, condition=none) -%}
 {% set conditions = ['day_number >= ' ~ statistic.first if statistic.first > first, condition] | select | list %}
 {{ function }}({{ 'CASE WHEN ' ~ conditions | join(' AND ') ~ ' THEN ' ~ value ~ ' END' if conditions else value }})
@@ -13,7 +15,7 @@ CAST(CAST({{ units }} AS DECIMAL(19, 0)) + CAST({{ over(statistic, 'SUM', statis
 {%- endif %}
 {%- endmacro %}
 SELECT
-    user_id
+    {{ id }} AS user_id
 {% for name, statistic in statistics.items() %}
 {% set aggregate, count = statistic.aggregate, statistic.measures.get('count') %}
 {% set is_active = count ~ ' > 0' %}
@@ -27,6 +29,8 @@ SELECT
     , {{ over(statistic, 'SUM', count) }}
 {%- elif aggregate == 'any' %}
     , {{ over(statistic, 'SUM', count) }} > 0
+{%- elif statistic.of_text %}
+    , {{ text_extreme(aggregate | upper, statistic.measures[aggregate], 'day_number >= ' ~ statistic.first) }}
 {%- elif aggregate in ('min', 'max') %}
     , {{ over(statistic, aggregate | upper, statistic.measures[aggregate]) }}
 {%- elif aggregate == 'active_days' %}
@@ -43,4 +47,4 @@ WHERE p_build IN {{ list_of(builds or ['']) }}
 {% for build, from_day, to_day in superseded %}
     AND (p_build <> {{ build | literal }} OR day_number < {{ from_day }} OR day_number > {{ to_day }})
 {% endfor %}
-GROUP BY user_id
+GROUP BY {{ id }}

@@ -54,3 +54,16 @@ def test_a_constant_column_or_a_single_row_gives_null_in_its_group(team, given):
     ]
     with pytest.raises(LeadhiveError, match="team is of type string, and correlation needs numbers"):
         correlation(team, table, ["x", "team"])
+
+
+@pytest.mark.slow
+@pytest.mark.hive_is_full
+def test_a_failed_run_leaves_the_other_tables_published(team, given):
+    before = correlation(team, given("good", {"x": [1, 2, 3], "y": [2, 4, 6]}))
+    template = team.folder / "sql" / "warehouse" / "overwrite.sql"
+    template.parent.mkdir(parents=True)
+    template.write_text("SELECT no_such_column")
+    with pytest.raises(LeadhiveError, match="no_such_column"):
+        team.run("correlation", june(1), table=given("other", {"x": [1, 2], "y": [2, 1]}))
+    assert team.published("correlation") == [june(1)]
+    assert team.values("correlation", june(1), "group_value, x, y, n, r") == before

@@ -6,6 +6,7 @@ from tests.support import needs
 from tests.support.command import leadhive
 
 SCORE = ("score", "leads.csv", "--out", "out.csv", "--label")
+NESTED = '{"filter": ' + '{"not": ' * 400 + '{"tag": "gender", "value": "F"}' + "}" * 401
 
 
 @pytest.mark.parametrize(
@@ -19,6 +20,7 @@ SCORE = ("score", "leads.csv", "--out", "out.csv", "--label")
         (("load", "leads.csv", "--table", "leads"), "Give DATABASE.TABLE"),
         (("run", "--day", "2999-01-01"), "2999-01-01 has not ended in UTC"),
         (("run", "lead_scoring", "--conf", "{retrain}"), "--conf is not JSON"),
+        pytest.param(("run", "export_audience", "--conf", NESTED), "may be nested 50 deep", id="nested"),
         (("backfill", "2022-06-05", "2022-06-01"), "is before the first"),
         (("backfill", "2022-06-01", "2022-06-05"), "A backfill needs a running Airflow"),
         (("repair", "onlin", "2022-06-01"), "Did you mean online?"),

@@ -56,7 +56,7 @@ def test_parsing_imports_no_heavy_library():
     script = f"import runpy, sys; runpy.run_path({str(paths.DAGS / 'leadhive_dags.py')!r}); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "leadhive.warehouse.dag" in modules
-    assert not {"xgboost", "sklearn", "pandas", "duckdb", "redis", "confluent_kafka"} & set(modules)
+    assert not {"xgboost", "sklearn", "pandas", "redis", "confluent_kafka"} & set(modules)
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@ import math
 import pytest
 
 from leadhive.errors import LeadhiveError, TransientError
+from leadhive.models import steps
 from leadhive.models.leads import Leads
 from leadhive.models.versions import config_hash
 from leadhive.tags import base
@@ -128,3 +129,34 @@ def test_tags_as_features_follow_the_yaml_of_today_and_need_every_day_since_the_
     before = config_hash(team.project, "scoring")
     assert picked(team, leads_with(1).as_of(june(2)), "id, total") == [("a", 10), ("b", 10)]
     assert config_hash(team.project, "scoring") != before
+
+
+@pytest.mark.template("models/filled.sql", "models/matched_outcomes.sql", "models/outcome_days.sql")
+def test_outcomes_that_match_no_lead_stop_the_run(team, given):
+    table = given("leads", {"id": ["001", "002"], "created": ["2022-06-01"] * 2, "x": [1, None]})
+    orders = {"table": given("orders", {"lead": range(1, 21), "dt": ["2022-06-02"] * 20}), "holds": "events"}
+    label = {"event": "orders", "within": 2, "from": "created"}
+    leads_of(team, table, june(5), label, {"x": "number"}, orders=orders | {"id": "lead", "day": "dt"})
+    with pytest.raises(LeadhiveError, match=r"No id of the outcomes in \w+\.orders, such as '1', is among the leads'"):
+        steps.featurize(team.on(june(5)), "scoring")
+    found = steps.featurize(team.on(june(5), accept=["no_match"]), "scoring")
+    assert (found["rows"], found["labelled"], found["filled"]) == (2, 2, {"x": 1})
+
+
+@pytest.mark.hive_is_full
+def test_a_date_tag_counts_the_days_since(team, given):
+    visits = given("visits", {"uid": ["u", "v"], "dt": ["2022-06-01", "2022-06-03"]})
+    table = given("leads", {"id": ["u", "v"], "won": [1, 0]})
+    team.configure(
+        sources={
+            "leads": {"table": table, "holds": "static", "id": "id", "user": "id"},
+            "visits": {"table": visits, "holds": "events", "id": "uid", "day": "dt", "allow_missing_days": True},
+        },
+        population="visits",
+        tags={"seen": {"kind": "statistic", "source": "visits", "aggregate": "last_day"}},
+        scorers={"scoring": {"source": "leads", "label": "won", "features": {"seen": {"tag": "seen"}}}},
+    )
+    for step in (base.aggregate, base.publish_tags):
+        step(team.on(june(4)))
+    leads = Leads(team.on(june(4)), "scoring")
+    assert (leads.types, picked(team, leads.as_of(june(4)), "id, seen")) == ({"seen": "number"}, [("u", 3), ("v", 1)])

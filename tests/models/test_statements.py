@@ -59,6 +59,18 @@ def test_margins_become_calibrated_probabilities(result, given):
     assert found == [(1, 1, pytest.approx(softmax([0, 2, 1])[1], abs=1e-9)), (2, 0, 0.5)]
 
 
+@pytest.mark.template("models/grade.sql")
+def test_leads_from_before_since_are_neither_open_nor_trained_on(warehouse, query):
+    starts = {"old": (1, None), "old_winner": (1, 1), "young": (9, None)}
+    predicted = [
+        {"id": id_, "probability": 0.5, "starts_on": str(june(day)), "label": label, "user_id": "u"}
+        for id_, (day, label) in starts.items()
+    ]
+    variables = {"bounds": BOUNDS, "version": VERSION, "last_start": june(5), "reasons": None, "trend": None}
+    rows = warehouse.rows("models/grade.sql", predicted=query("predicted", predicted), since=june(2), **variables)
+    assert {row["id"]: row["split"] for row in rows} == {"old": "old", "old_winner": "old", "young": "open"}
+
+
 @pytest.mark.template("models/grade.sql", "macros/grades.sql")
 def test_probability_on_a_boundary_gets_the_higher_grade_and_null_gets_none(result, query):
     predicted = {
@@ -70,7 +82,7 @@ def test_probability_on_a_boundary_gets_the_higher_grade_and_null_gets_none(resu
     }
     reasons = query("reasons", {"id": ["a"], "reasons": ["[]"]})
     variables = {"bounds": BOUNDS, "version": VERSION, "last_start": None, "reasons": reasons, "trend": Trend()}
-    found = result("models/grade.sql", predicted=query("predicted", predicted), **variables)
+    found = result("models/grade.sql", predicted=query("predicted", predicted), since=None, **variables)
     split = {id_: "holdout" if zlib.crc32(id_.encode()) % 5 == 0 else "train" for id_ in "abdef"}
     assert found == [
         ("a", 0.8, 1, "A", 1, split["a"], "v1", "[]", "new", "u"),

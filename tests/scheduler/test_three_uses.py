@@ -11,7 +11,7 @@ from leadhive.local.processes import free_port
 from tests.support.airflow_api import Airflow
 from tests.support.command import eventually, leadhive
 from tests.support.leads import by_day, config, leads
-from tests.support.stalling import stall_the_write
+from tests.support.stalling import is_writing, stall_the_write
 from tests.support.team import Team, june, write_config
 
 pytestmark = [pytest.mark.slow, pytest.mark.hive_is_full, pytest.mark.xdist_group("scheduler")]
@@ -151,7 +151,7 @@ def test_a_task_that_is_stopped_in_the_ui_cancels_its_query(airflow, team, given
     try:
         airflow.unpause(dag_id)
         (run,) = eventually(lambda: airflow.runs(dag_id, "scheduled"))
-        eventually(lambda: (team.on(june(1)).artifacts / "writes").children())
+        eventually(lambda: is_writing(team))
         would_have_ended = time.monotonic() + 50
         airflow.call("PATCH", f"dags/{dag_id}/dagRuns/{run['dag_run_id']}", {"state": "failed"})
         time.sleep(max(would_have_ended - time.monotonic(), 0))

@@ -1,5 +1,9 @@
 """A write that stays on the server for as long as a test needs."""
 
+from contextlib import suppress
+
+from tests.support.team import june
+
 STALLED_WRITE = """
 INSERT OVERWRITE TABLE {{ table | table }} PARTITION (p_date = '2022-06-01')
 SELECT 'zombie' FROM ({{ query }}) AS result
@@ -15,3 +19,10 @@ def stall_the_write(team, given, seconds, **settings):
     template.write_text(STALLED_WRITE % seconds)
     team.configure(sources={"users": users}, population="users", **settings)
     return template
+
+
+def is_writing(team):
+    """Whether a task has noted a write that the server is running."""
+    with suppress(FileNotFoundError):  # A short write has just ended.
+        return any(note.read_bytes() for note in (team.on(june(1)).artifacts / "writes").children())
+    return False

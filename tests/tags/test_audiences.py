@@ -1,4 +1,5 @@
 import csv
+from dataclasses import replace
 from pathlib import Path
 
 import openpyxl
@@ -38,10 +39,10 @@ def export(team, given):
     team.on(june(2)).marks.mark("user_profile", [june(1), june(2)])
     team.on(june(2)).marks.mark("scoring_grade", [june(2)])
 
-    def run(conditions, day=2, **params):
+    def run(conditions, day=2, by=None, **params):
         params = {"name": "test", "of": "users", "columns": None, "format": "csv", "since": None, **params}
         audiences.check_params(team.project, params | {"filter": conditions})
-        report = audiences.export(team.on(june(day), filter=conditions, **params))
+        report = audiences.export(replace(team.on(june(day), filter=conditions, **params), triggered_by=by))
         return report | ({"file": Path(report["file"].removeprefix("file://"))} if "file" in report else {})
 
     return run
@@ -67,6 +68,24 @@ def test_tags_and_grades_combine_for_users_and_for_leads(export, team):
     sheet = openpyxl.load_workbook(export(conditions, of="scoring", columns=["city"], format="xlsx")["file"]).active
     assert list(sheet.values) == [("id", "grade", "probability", "city"), ("a", "A", 0.9, "=HYPERLINK(1)")]
     assert sheet["D2"].data_type == "s"
+
+
+@pytest.mark.parametrize(
+    "format", ["csv", *(pytest.param(each, marks=pytest.mark.hive_is_full) for each in ("xlsx", "table"))]
+)
+def test_an_empty_export_replaces_a_full_one_only_if_that_is_accepted(export, format):
+    nobody = [{"tag": "fans", "value": 1000}]
+    export([], format=format)
+    with pytest.raises(LeadhiveError, match="selects nobody"):
+        export(nobody, format=format)
+    assert export(nobody, format=format, accept=["fewer_rows"])["rows"] == 0
+    assert export(nobody, format=format)["rows"] == 0
+
+
+@pytest.mark.hive_is_full
+def test_two_people_who_keep_the_default_name_get_a_file_each(export):
+    names = [export([], by=login, name="export")["file"].name for login in ("sales", "Growth Team", "sales")]
+    assert names == ["export_2022-06-02.csv", "export_growth_team_2022-06-02.csv", "export_2022-06-02.csv"]
 
 
 def test_a_bad_filter_or_day_is_refused(export):

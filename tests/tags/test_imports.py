@@ -6,13 +6,13 @@ import sqlalchemy
 
 from leadhive.errors import LeadhiveError
 from leadhive.tags import base
-from leadhive.tags.imported import holding, imported_values
+from leadhive.tags.imported import holding, imported_values, imports_of
 from leadhive.tags.importing import check_params, import_ids
 from leadhive.warehouse.tables import partitions
 from tests.support.mariadb import mariadb
 from tests.support.team import june, values_of
 
-PARAMS = ("file", "table", "connection", "id_column", "value_column", "until")
+PARAMS = ("file", "table", "connection", "id_column", "value_column", "until", "undo")
 READ_OPTIONS = ("encoding", "separator", "date_order", "decimal", "sheet")
 
 
@@ -74,6 +74,24 @@ def test_a_refused_import_changes_nothing(team, uploads, tmp_path):
             import_tag(team, "survey", 1, file=file)
     assert partitions(team.warehouse, team.warehouse.own("tag_imports")) == before
     assert tag_on(team, "survey", 1) == [("007", True), ("2", True)]
+
+
+@pytest.mark.hive_is_full
+def test_a_list_of_strangers_is_refused_a_backdated_one_says_so_and_an_import_can_be_undone(team, uploads):
+    for name, ids in {"first": "007", "second": "2", "strangers": "7\n8"}.items():
+        (uploads / f"{name}.txt").write_text(f"{ids}\n")
+    import_tag(team, "survey", 3, file="first.txt")
+    with pytest.raises(LeadhiveError, match="None of the 2 ids, such as '7', is a user's"):
+        import_tag(team, "survey", 4, file="strangers.txt")
+    assert import_tag(team, "survey", 2, file="second.txt")["replaced_on"] == "2022-06-03"
+    import_tag(team, "survey", 4, file="strangers.txt", accept=["no_match"])
+    assert tag_on(team, "survey", 4) == [("7", True), ("8", True)]
+    import_tag(team, "survey", 4, undo=imports_of(team.on(june(4)), "survey")[-1]["p_import"])
+    assert tag_on(team, "survey", 4) == [("007", True)]
+    with pytest.raises(
+        LeadhiveError, match=r"has no import other\. Its latest are: \w+ of 2022-06-02, \w+ of 2022-06-03"
+    ):
+        import_tag(team, "survey", 4, undo="other")
 
 
 @pytest.mark.template("tags/import_from_table.sql", "tags/import_misfits.sql")

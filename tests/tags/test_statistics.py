@@ -155,7 +155,26 @@ def test_a_new_statistic_does_not_cut_short_the_history_that_the_source_has_drop
     team.warehouse.execute(f"ALTER TABLE {table} DROP PARTITION (`date` = 20220601)")
     with pytest.raises(LeadhiveError, match=r"no longer has 2022-06-01 to 2022-06-01.*history_from: 2022-06-02"):
         profile({"total": total, "most": most})
+    with pytest.raises(LeadhiveError, match="no longer has 2022-06-01"):
+        refresh_partials(team.on(june(3)), "events", june(3), june(3))
     assert caches_after_housekeeping() == 2
     assert profile({"total": total, "most": most | {"source": "recent"}}) == [(6, 3)]
     assert profile({"total": total, "most": most}, history_from="2022-06-02") == [(5, 3)]
     assert caches_after_housekeeping() == 1
+
+
+def test_numbers_that_are_stored_as_text_have_their_own_least_and_greatest(team, given):
+    amounts = {"a": ["9", "100", ""], "b": ["-2.5", "-10", "0.25", "n/a"], "c": ["pear", "apple"], "d": [" "]}
+    rows = [
+        {"customer_id": user, "amount": each, "date": 20220601} for user, listed in amounts.items() for each in listed
+    ]
+    tag = {"kind": "statistic", "source": "events", "of": "amount"}
+    tags = {"lowest": tag | {"aggregate": "min"}, "highest": tag | {"aggregate": "max"}}
+    team.configure(sources={"events": source(given("events", rows))}, population="events", tags=tags)
+    run_tags(team, june(1))
+    assert team.values("user_tags_base", june(1), "user_id, lowest, highest") == [
+        ("a", "9", "100"),
+        ("b", "-10", "0.25"),
+        ("c", "apple", "pear"),
+        ("d", None, None),
+    ]

@@ -13,7 +13,7 @@ from leadhive.warehouse.tables import own_tables
 from tests.support.command import eventually, start
 from tests.support.inputs import Inputs
 from tests.support.leads import by_day, config, leads
-from tests.support.stalling import stall_the_write
+from tests.support.stalling import is_writing, stall_the_write
 from tests.support.team import Team, june
 
 pytestmark = pytest.mark.slow
@@ -21,7 +21,7 @@ pytestmark = pytest.mark.slow
 
 def start_writing(team):
     task = start("run", "user_tags", "--day", june(1))
-    eventually(lambda: (team.on(june(1)).artifacts / "writes").children() or task.poll() is not None)
+    eventually(lambda: is_writing(team) or task.poll() is not None)
     assert task.poll() is None, task.stderr.read()
     return task
 
@@ -68,7 +68,7 @@ def test_a_time_out_cancels_the_query(team, given):
     stall_the_write(team, given, 22, task_timeout="20s")
     with pytest.raises(LeadhiveError, match=r"user_tags\.publish_tags: .*Timeout"):
         team.run("user_tags", june(1))
-    assert (team.on(june(1)).artifacts / "writes").children()
+    assert is_writing(team)
     time.sleep(22)
     assert (team.rows("user_tags_base"), team.published("user_tags_base")) == ([], [])
 

@@ -83,3 +83,17 @@ def test_a_missing_column_is_named_with_the_nearest(team, given):
     table = source(team, june(1), given("crm", {"ids": ["a"]}), holds="static")
     with pytest.raises(LeadhiveError, match=r"sources\.crm\.id: .* has no column id\. Did you mean ids\?"):
         table.rows(june(1))
+
+
+def test_a_partition_key_may_be_in_upper_case(team, given):
+    name = given("crm", {"ID": ["a", "b"], "DT": ["2022-06-01", "2022-06-02"]}, "DT")
+    table = source(team, june(1), name, holds="daily", id="ID", day="DT")
+    assert (table.days(), ids(table, table.rows(june(1)))) == ({june(1), june(2)}, ["a"])
+
+
+def test_a_wide_struct_is_captured(team):
+    latest, name = last_ended_day("UTC"), team.warehouse.own("crm")
+    fields = ", ".join(f"'f{number}', {number}" for number in range(30))
+    team.warehouse.execute(f"CREATE TABLE {name} STORED AS ORC AS SELECT 'a' AS id, NAMED_STRUCT({fields}) AS more")
+    rows = source(team, latest, name, holds="current").rows(latest)
+    assert values_of(team.warehouse, f"SELECT id, more.f29 FROM ({rows}) AS found") == [("a", 29)]

@@ -32,8 +32,10 @@ def check(offline: Annotated[bool, Option("--offline", help="Check the YAML alon
             console.tell('Warning: the password travels in clear. Set "ssl": true in the connection\'s extra.')
         # A source that cannot be read would fail every check after it in the same way.
         problems = _failures(partial(_check_source, session, name) for name in project.sources)
-        if not (problems := problems or _failures(_column_checks(session))):
-            console.show("Every column that the YAML names is there.")
+        from leadhive.cli.yaml_sql import sql_checks
+
+        if not (problems := problems or _failures(_column_checks(session)) or _failures(sql_checks(session))):
+            console.show("Every column that the YAML names is there, and its SQL compiles.")
         if problems := [*_rehearse(session), *problems]:
             raise LeadhiveError("\n".join(problems))
     console.show("Everything that a run needs is in place.")
@@ -65,6 +67,7 @@ def _failures(checks: Iterator[Callable[[], object]]) -> list[str]:
 
 
 def _check_source(run: "Run", name: str) -> None:
+    from leadhive.warehouse.completeness import missing_sign
     from leadhive.warehouse.server_errors import SqlError
     from leadhive.warehouse.sources import SourceTable
 
@@ -74,6 +77,8 @@ def _check_source(run: "Run", name: str) -> None:
     except SqlError as error:
         raise LeadhiveError(f"sources.{name}: {table.source.table} cannot be read. {error}") from None
     days = table.days() if table.source.has_days else None
+    if table.source.complete_when and (sign := missing_sign(run.warehouse, table.source, max(days or [run.day]))):
+        console.tell(f"Warning: by complete_when, the latest day of {name} still lacks {sign}.")
     span = "" if days is None else f", {len(days):,} days from {min(days)} to {max(days)}" if days else ", no days yet"
     console.show(f"{name}: {table.source.table}, {len(table.layout.types)} columns{span}.")
 

@@ -108,6 +108,9 @@ class Scorer(Section):
     on_leak: Literal["warn", "block"] = "warn"
     leak_auc: Share = 0.78
     promotion_tolerance: Share = 0.01
+    contest_leads: Annotated[int, Field(ge=1)] = 20
+    max_auc_fall: Share = 0.05
+    stop_on_missing: Annotated[float, Field(gt=0, le=1)] | None = 0.95
     drift_psi: Annotated[float, Field(gt=0)] = 0.25
 
     @field_validator("label", mode="before")

@@ -6,13 +6,31 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from leadhive.config.base import BadKeyError, ColumnName, Duration, Section, Sql
+from leadhive.config.base import BadKeyError, ColumnName, Duration, Section, Share, Sql, exactly_one
 
 _DAY_PARTS = ("yyyy", "MM", "dd")
+TableName = Annotated[str, Field(pattern=r"^\w+(\.\w+)?$")]
+# The keys that decide when a run goes on, and not which rows it reads.
+WAITING_KEYS = ("timeout", "complete_when", "stop_below")
+
+
+class Completeness(Section):
+    file: Annotated[str, Field(min_length=1)] | None = None
+    rows: Annotated[int, Field(ge=1)] | None = None
+    table: TableName | None = None
+    day: ColumnName | None = None
+    where: Sql | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        exactly_one(self, "file", "rows", "table")
+        if (self.day or self.where) and not self.table:
+            raise ValueError("`day` and `where` belong to a marker `table`.")
+        return self
 
 
 class Source(Section):
-    table: Annotated[str, Field(pattern=r"^\w+(\.\w+)?$")]
+    table: TableName
     holds: Literal["daily", "events", "changes", "current", "static"]
     id: ColumnName
     user: ColumnName | None = None
@@ -24,11 +42,15 @@ class Source(Section):
     timeout: Duration = timedelta(hours=6)
     history_from: date | None = None
     allow_missing_days: bool = False
+    complete_when: Completeness | None = None
+    stop_below: Share | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.has_days and not self.day:
             raise BadKeyError("day", f"a source that holds {self.holds} needs the column with each row's day.")
+        if self.complete_when and self.complete_when.table and not (self.complete_when.day or self.day):
+            raise BadKeyError("complete_when.day", "name the marker table's column with the day.")
         if self.order_by and self.holds != "changes":
             raise BadKeyError("order_by", "only a source that holds changes has an order.")
         parts = re.fullmatch(r"(yyyy|MM|dd)[-/._]?(yyyy|MM|dd)[-/._]?(yyyy|MM|dd)", self.day_format)

@@ -1,5 +1,7 @@
 """The kinds of user tag."""
 
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
@@ -85,8 +87,18 @@ class Rule(Described):
         """Tags by name, and scorers' results as `scorer.grade` or `scorer.probability`."""
         if self.of:
             return frozenset([self.of])
-        conditions = [self.when] if self.when is not None else [case.when for case in self.cases or ()]
-        return frozenset(name for condition in conditions for name in _columns(condition))
+        return frozenset(name for condition in self.conditions for name in _columns(condition))
+
+    @property
+    def conditions(self) -> list[str]:
+        return [self.when] if self.when is not None else [case.when for case in self.cases or ()]
+
+    def results_over(self, tags: Collection[str]) -> Iterator[str]:
+        """Each `then` and `else` that, read as SQL, would be made of these tags."""
+        for result in filter(None, [*(case.then for case in self.cases or ()), self.otherwise]):
+            with suppress(ValueError):
+                if (columns := _columns(result)) and all(column.partition(".")[0] in tags for column in columns):
+                    yield result
 
     @property
     def scorers(self) -> set[str]:
@@ -159,7 +171,9 @@ Tag = Annotated[AnyTag, BeforeValidator(_of_its_kind)]
 def _columns(condition: str) -> list[str]:
     try:
         tree = sqlglot.parse_one(condition, read="hive")
-    except (sqlglot.errors.SqlglotError, RecursionError) as error:
+    except RecursionError:
+        raise ValueError(f"{condition[:60]!r}... is nested too deeply.") from None
+    except sqlglot.errors.SqlglotError as error:
         raise ValueError(f"{condition[:200]!r} is not a SQL condition: {str(error).splitlines()[0]}") from None
     if not isinstance(tree, exp.Condition) or tree.find(exp.Select, exp.AggFunc, exp.Window):
         raise ValueError(f"{condition!r} must be a condition on one user's tags, with no query or aggregate.")

@@ -1,11 +1,14 @@
 """Counts a published day's grades, and warns when the mix looks wrong."""
 
 import logging
+from collections.abc import Sequence
 from typing import Any
 
+from leadhive.models import conversion
 from leadhive.models.tables import ScorerTables
 from leadhive.warehouse.checks import warn_on_shift, warn_on_swing
 from leadhive.warehouse.run import Run
+from leadhive.warehouse.session import Row
 from leadhive.warehouse.writing import last_published, publish_rows, read, replace
 
 log = logging.getLogger(__name__)
@@ -14,9 +17,14 @@ CROWDED_GRADE_SHARE = 0.95
 TOP_LEADS = 100
 
 
-def publish_counts(run: Run, tables: ScorerTables) -> list[dict[str, Any]]:
+def publish_counts(run: Run, tables: ScorerTables, from_model: Sequence[Row] = ()) -> list[dict[str, Any]]:
+    """`from_model` gives the conversion for a day that has no held-out leads of its own."""
     graded_rows = read(run.warehouse, tables.grade.name, {"p_date": run.day})
     counts = sorted(run.warehouse.rows("models/count_grades.sql", graded=graded_rows), key=lambda row: row["grade"])
+    if from_model and not any(row["holdout_leads"] for row in counts):
+        counts = [row | measured for row, measured in zip(counts, from_model, strict=True)]
+    for text in conversion.inversions(counts):
+        log.warning("%s", text)
     total = sum(row["leads"] for row in counts)
     earlier_day, earlier = last_published(run, tables.gradecount)
     before = {row["grade"]: row["leads"] for row in earlier}
@@ -31,8 +39,7 @@ def publish_counts(run: Run, tables: ScorerTables) -> list[dict[str, Any]]:
             )
         if before:
             warn_on_shift(run, f"The share of grade {grade}", share, before[grade] / sum(before.values()), earlier_day)
-    run.marks.unmark(tables.gradecount.name, [run.day])
     top = run.warehouse.render("models/top_leads.sql", graded=graded_rows, leads=TOP_LEADS)
-    replace(run, tables.top, {"p_date": run.day}, top)
+    replace(run, tables.top, {"p_date": run.day}, top, unmarks=[tables.gradecount.name])
     publish_rows(run, tables.gradecount, counts)
     return counts

@@ -33,11 +33,15 @@ def evaluate(fitted: Fitted, holdout: Sample, grades: Bounds | TopShares) -> Eva
         gini=None if area is None else 2 * area - 1,
         log_loss=metrics.log_loss(labels, probabilities, sample_weight=weights, labels=classes),
         accuracy=np.average(predicted == labels, weights=weights),
-        confusion=metrics.confusion_matrix(labels, predicted, labels=classes).tolist(),
+        confusion=metrics.confusion_matrix(labels, predicted, labels=classes, sample_weight=weights)
+        .round()
+        .astype(int)
+        .tolist(),
     )
     if is_binary:
         result.brier = float(np.average((probabilities - labels) ** 2, weights=weights))
         result.grades = _per_grade(probabilities, holdout, grades)
+        result.graded_by = grades.model_dump()
     if is_binary and area is not None:
         result.roc, result.lift, result.calibration = _curves(probabilities, labels, weights)
     return result
@@ -70,7 +74,8 @@ def _per_grade(probabilities: np.ndarray, holdout: Sample, grades: Bounds | TopS
     for position, grade in enumerate(GRADES):
         part = holdout.where(positions == position)
         rate = float(np.average(part.labels, weights=part.weights)) if len(part.rows) else None
-        results.append(GradeResult(grade=grade, leads=len(part.rows), conversion_rate=rate))
+        leads = round(part.weights.sum() ** 2 / (part.weights**2).sum()) if len(part.rows) else 0
+        results.append(GradeResult(grade=grade, leads=leads, conversion_rate=rate))
     return results
 
 

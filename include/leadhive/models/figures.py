@@ -1,5 +1,7 @@
 """The held-out figures that are stored with a model."""
 
+from typing import Any
+
 from pydantic import BaseModel
 
 Curve = list[tuple[float, float]]
@@ -7,6 +9,7 @@ Curve = list[tuple[float, float]]
 
 class GradeResult(BaseModel):
     grade: str
+    # As many leads as would measure the rate as well as the weighted sample does.
     leads: int
     conversion_rate: float | None
 
@@ -17,9 +20,25 @@ class Evaluation(BaseModel):
     log_loss: float | None = None
     brier: float | None = None
     accuracy: float | None = None
-    # Rows are true labels, columns predicted ones.
+    # Rows are true labels, columns predicted ones. Weighted, as the accuracy is.
     confusion: list[list[int]] = []
     roc: Curve = []
     lift: Curve = []
     calibration: Curve = []
     grades: list[GradeResult] = []
+    # The YAML's `grades` that those figures are for. The first release did not record it.
+    graded_by: dict[str, Any] | None = None
+
+    @property
+    def conversion(self) -> list[dict[str, Any]]:
+        """In the columns of the grade counts."""
+        return [
+            {"grade": row.grade, "holdout_leads": row.leads, "conversion_rate": row.conversion_rate}
+            for row in self.grades
+        ]
+
+    @property
+    def confusion_agrees(self) -> bool:
+        """The first release counted the rows of the sample, which has more than its share of a rare label."""
+        right = sum(row[place] for place, row in enumerate(self.confusion))
+        return bool(self.confusion) and abs(right / sum(map(sum, self.confusion)) - (self.accuracy or 0)) < 0.005

@@ -39,6 +39,7 @@ def graded(run: Run, leads: Leads, version: Version, featured: str, predicted: s
         bounds=bounds,
         version=version.metadata,
         last_start=leads.last_start(run.day) if scorer.label.event else None,
+        since=scorer.label.since,
         reasons=explained,
         trend=scorer.trend,
     )

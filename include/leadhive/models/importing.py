@@ -15,7 +15,7 @@ from leadhive.compiler import read_model
 from leadhive.compiler.model import Model, splits
 from leadhive.config.base import suggest
 from leadhive.errors import LeadhiveError
-from leadhive.models.choosing import labelled_after
+from leadhive.models.contest import labelled_after
 from leadhive.models.encoding import Input
 from leadhive.models.evaluation import evaluate
 from leadhive.models.figures import Evaluation

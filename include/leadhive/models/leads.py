@@ -8,6 +8,7 @@ from leadhive.config.scorers import Feature
 from leadhive.errors import LeadhiveError, NotEnoughDataError, TransientError
 from leadhive.tags.base import tags_as_of
 from leadhive.tags.tables import TagTables
+from leadhive.warehouse.checks import report_no_match
 from leadhive.warehouse.marks import pending, skipped
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Query
@@ -17,7 +18,8 @@ from leadhive.warehouse.writing import read_days
 
 # How many past days, each one horizon apart, an each_day label learns from.
 SNAPSHOTS = 4
-_COUNTABLE = (*NUMBER_TYPES, "boolean")
+_DATES = ("date", "timestamp")
+_COUNTABLE = (*NUMBER_TYPES, "boolean", *_DATES)
 
 
 class Leads:
@@ -35,10 +37,24 @@ class Leads:
         """`number` or `category`, by feature."""
         return {name: self._type_of(name, feature) for name, feature in self.scorer.features.items()}
 
+    @cached_property
+    def dated(self) -> list[str]:
+        """The features that are a date as they stand, and so count the days since."""
+        plain = {
+            name: each
+            for name, each in self.scorer.features.items()
+            if (each.tag or each.of) and not each.contains_any and each.type != "category"
+        }
+        return [name for name, feature in plain.items() if self._kind_of(name, feature) in _DATES]
+
     @property
     def never_change(self) -> bool:
         features = self.scorer.features.values()
-        return self.table.source.holds == "static" and not any(each.tag or each.days_since for each in features)
+        return (
+            self.table.source.holds == "static"
+            and not self.dated
+            and not any(each.tag or each.days_since for each in features)
+        )
 
     def check_columns(self) -> None:
         for key, column in {"of": self._label.of, "from": not self._label.is_each_day and self._label.start}.items():
@@ -72,17 +88,22 @@ class Leads:
         return self._features(rows, day, tags, where)
 
     def label_in_time(self, snapshots: list[Query], day: date, *, with_features: bool = True) -> Query:
-        outcomes = SourceTable(self._run, str(self._label.event))
-        _ = outcomes.layout
         return self._warehouse.render(
             "models/label_in_time.sql",
             snapshots=snapshots,
             label=self._label,
-            day=outcomes.source.day_for(day),
-            outcomes=outcomes.source,
-            outcome_key=(self._label.by == "user" and outcomes.source.user) or outcomes.source.id,
+            day=self._outcomes.source.day_for(day),
+            outcome_days=self._outcome_days(day),
             features=list(self.types) if with_features else [],
         )
+
+    def refuse_unmatched_outcomes(self, day: date) -> None:
+        """For when no lead is won: the outcomes may spell their ids in another way, or have other ids."""
+        key, outcomes = "user_id" if self._label.by == "user" else "id", self._outcome_days(day)
+        found = self._warehouse.row("models/matched_outcomes.sql", rows=self.as_of(day), outcomes=outcomes, key=key)
+        if found["ids"] and not found["matched"]:
+            what = f"the outcomes in {self._outcomes.source.table}"
+            report_no_match(self._run, what, found["ids"], found["example"], f"the leads' {key}", self._outcomes.name)
 
     def refuse_bad_labels(self, rows: str) -> None:
         if found := [row["id"] for row in self._warehouse.rows("models/bad_labels.sql", rows=rows)]:
@@ -98,6 +119,16 @@ class Leads:
         """The latest day whose whole horizon is known on `day`."""
         outcomes = self._run.project.sources[str(self._label.event)]
         return outcomes.day_for(day) - timedelta(days=self._label.within or 0)
+
+    @cached_property
+    def _outcomes(self) -> SourceTable:
+        return SourceTable(self._run, str(self._label.event))
+
+    def _outcome_days(self, day: date) -> Query:
+        source = self._outcomes.source
+        key = (self._label.by == "user" and source.user) or source.id
+        variables = {"key": key, "key_type": self._outcomes.layout.types[key], "since": self._label.since}
+        return self._warehouse.render("models/outcome_days.sql", source=source, day=source.day_for(day), **variables)
 
     def _snapshots(self, day: date) -> list[Query]:
         last, horizon = self.last_start(day), timedelta(days=self._label.within or 0)
@@ -155,7 +186,9 @@ class Leads:
             day=day,
             id_column="user_id" if self._is_events else self.table.source.id,
             user_column="user_id" if self._is_events else self._run.project.user_column(self.table.name),
+            id_types={"user_id": "string"} if self._is_events else self.table.layout.types,
             label=self._label,
+            dated=self.dated,
             features=self.scorer.features,
             types=self.types,
             kinds={name: self._kind_of(name, feature) for name, feature in self.scorer.features.items()},
@@ -182,6 +215,4 @@ class Leads:
         kind = self._kind_of(name, feature)
         if feature.contains_any or feature.days_since:
             return "number"
-        if feature.type == "number" and kind in ("date", "timestamp"):
-            raise LeadhiveError(f"The feature {name} is a {kind}, not a number. Use {{days_since: {feature.of}}}.")
         return feature.type or ("number" if kind in _COUNTABLE else "category")

@@ -49,7 +49,7 @@ def manage(run: Run) -> dict[str, Any]:
     version = registry.require(run.params["version"] or _previous(history, scorer, run.day))
     if version.metadata.day > run.day:
         raise LeadhiveError(f"{version.name} has seen data up to {version.metadata.day}, so it cannot score {run.day}.")
-    if changed := version.changed_since(run.project):
+    if changed := version.metadata.changed_since(run.project, dict.fromkeys(Leads(run, scorer).dated, "number")):
         raise LeadhiveError(
             f"{version.name} needs {', '.join(changed)} as the YAML defined it then. Restore that first."
         )

@@ -2,18 +2,27 @@
 
 import json
 from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, date, datetime
+from functools import cached_property
 
 from leadhive.config.base import suggest
 from leadhive.errors import LeadhiveError
+from leadhive.models.leads import Leads
 from leadhive.models.report import report_html
 from leadhive.models.tables import ScorerTables
 from leadhive.models.versions import METADATA_FORMAT, Metadata, Version, config_hash
 from leadhive.warehouse.run import Run
+from leadhive.warehouse.session import Row
 from leadhive.warehouse.storage import Location
 from leadhive.warehouse.tables import ensure, partitions
 from leadhive.warehouse.writing import read_days, replace, rows_query
+
+
+class LostModelError(LeadhiveError):
+    """A version is listed, but its files are gone."""
 
 
 @dataclass(frozen=True)
@@ -35,10 +44,22 @@ class Decision:
 class Registry:
     def __init__(self, run: Run, scorer: str) -> None:
         self.scorer = scorer
-        self.config = config_hash(run.project, scorer)
         self._run = run
         self._warehouse = run.warehouse
         self._tables = ScorerTables(run.project, scorer)
+
+    @cached_property
+    def config(self) -> str:
+        """The hash of the training config, by which versions are named."""
+        project, dated = self._run.project, Leads(self._run, self.scorer).dated
+        full, first = (config_hash(project, self.scorer, dated, with_tag_sources=each) for each in (True, False))
+        if first == full or not any(first in name.split("-") for name in self.listed()):
+            return full
+        # The first release left the sources of tags out. Its names hold for the sources as they were at the upgrade.
+        table, key = self._tables.model.name, f"leadhive.config.{first}"
+        if not (at_upgrade := self._warehouse.properties(table).get(key)):
+            self._warehouse.run("warehouse/set_property.sql", table=table, key=key, value=full)
+        return first if at_upgrade in (None, full) else full
 
     def prepare(self) -> None:
         ensure(self._warehouse, self._tables.model, self._tables.decision)
@@ -73,7 +94,9 @@ class Registry:
         for name, trained_on in listed.items():
             # Retrained and imported versions have a third part in their names; only a decision puts them in use.
             if name.count("-") == 1 and name not in contested and trained_on <= day:
-                created = self.metadata(name).created_at.isoformat() if days[trained_on] > 1 else ""
+                created = ""
+                with suppress(LostModelError):
+                    created = self.metadata(name).created_at.isoformat() if days[trained_on] > 1 else ""
                 events.append((trained_on, created, name, "calendar"))
         history: list[str] = []
         for _, _, name, action in sorted(event for event in events if event[0] <= day):
@@ -101,7 +124,7 @@ class Registry:
         metadata, folder = version.metadata, self.folder(version.name)
         (folder / "model.json").write_bytes(version.file)
         (folder / "metadata.json").write_bytes(metadata.model_dump_json(indent=1).encode())
-        (folder / "report.html").write_bytes(report_html(metadata).encode())
+        self.write_report(metadata)
         if decision:
             self.decide(decision)
         row = {
@@ -114,6 +137,9 @@ class Registry:
         table, partition = self._tables.model, {"p_date": metadata.day, "model_version": version.name}
         replace(self._run, table, partition, rows_query(self._warehouse, table, [row]))
 
+    def write_report(self, metadata: Metadata, counts: Sequence[Row] = ()) -> None:
+        (self.folder(metadata.name) / "report.html").write_bytes(report_html(metadata, counts).encode())
+
     def decide(self, decision: Decision) -> None:
         table, partition = self._tables.decision, {"p_date": decision.day, "p_decision": decision.key}
         replace(self._run, table, partition, rows_query(self._warehouse, table, [asdict(decision)]))
@@ -122,6 +148,7 @@ class Registry:
         try:
             return (self.folder(version) / file).read_bytes()
         except FileNotFoundError:
-            raise LeadhiveError(
-                f"{self.folder(version) / file} is missing. `artifacts` must be storage that every worker shares."
+            raise LostModelError(
+                f"{self.folder(version) / file} is missing. `artifacts` must be storage that every worker shares. "
+                "If the file is lost, restore it, or trigger the scorer with `retrain`."
             ) from None

@@ -1,7 +1,9 @@
 """The tasks of a scorer's DAG. What needs pandas or XGBoost is imported inside them, to keep DAG parsing quick."""
 
+import logging
 from typing import TYPE_CHECKING, Any
 
+from leadhive.config.scorers import TopShares
 from leadhive.errors import LeadhiveError, NotEnoughDataError
 from leadhive.models.counting import publish_counts
 from leadhive.models.leads import Leads
@@ -10,10 +12,13 @@ from leadhive.warehouse.checks import refuse_bad_ids
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Query, new_token
 from leadhive.warehouse.tables import ensure
+from leadhive.warehouse.volume import refuse_shrunken
 from leadhive.warehouse.writing import overwrite, publish, read
 
 if TYPE_CHECKING:
-    from leadhive.models.versions import Version
+    from leadhive.models.versions import Metadata, Version
+
+log = logging.getLogger(__name__)
 
 
 def featurize(run: Run, scorer: str) -> dict[str, Any]:
@@ -21,6 +26,8 @@ def featurize(run: Run, scorer: str) -> dict[str, Any]:
     if run.day < run.project.start_date:
         raise NotEnoughDataError(f"{run.day} is before start_date, {run.project.start_date}.")
     leads, tables = Leads(run, scorer), ScorerTables(run.project, scorer)
+    for source in dict.fromkeys(filter(None, [leads.table.name, leads.scorer.label.event])):
+        refuse_shrunken(run, source, tables.results.name)
     table, partition = tables.featured(leads.types), _new_partition(run)
     ensure(run.warehouse, table)
     overwrite(run.warehouse, table, partition, leads.with_labels(run.day, leads.scorer.score_where))
@@ -28,18 +35,32 @@ def featurize(run: Run, scorer: str) -> dict[str, Any]:
     row_count = refuse_bad_ids(run.warehouse, rows, "id", f"{source} on {run.day}")
     if not row_count:
         raise LeadhiveError(f"{source} has no leads to score on {run.day}.")
-    leads.refuse_bad_labels(rows)
-    return {"table": table.name, "partition": partition, "rows": row_count}
+    found, label = run.warehouse.row("models/filled.sql", rows=rows, features=leads.types), leads.scorer.label
+    if found["bad_labels"]:
+        leads.refuse_bad_labels(rows)
+    if label.event and found["labelled"] and not found["won"]:
+        leads.refuse_unmatched_outcomes(run.day)
+    filled = {name: found[f"filled_{place}"] for place, name in enumerate(leads.types)}
+    return {
+        "table": table.name,
+        "partition": partition,
+        "rows": row_count,
+        "labelled": found["labelled"],
+        "filled": filled,
+    }
 
 
 def train(run: Run, scorer: str) -> dict[str, Any]:
     """Finds the model for the day, and trains it first if the calendar or the trigger form asks for one."""
     from leadhive.models.choosing import model_for_day
+    from leadhive.models.missing_values import refuse_missing_features
     from leadhive.models.registry import Registry
 
     leads, registry = Leads(run, scorer), Registry(run, scorer)
     registry.prepare()
-    metadata = registry.metadata(model_for_day(run, leads, registry))
+    metadata, featurized = registry.metadata(model_for_day(run, leads, registry)), run.result_of("featurize") or {}
+    refuse_missing_features(run, leads, metadata, featurized.get("filled", {}), featurized.get("rows", 0))
+    _warn_if_reloaded(run, leads, metadata, featurized.get("labelled", 0))
     return {
         "model_version": metadata.name,
         "algorithm": metadata.recipe.algorithm,
@@ -80,8 +101,7 @@ def grade(run: Run, scorer: str) -> None:
     query = graded(run, Leads(run, scorer), _version(run, scorer), featured, predicted, row_count)
     # Computed aside first, so that a failure leaves the published day as it was.
     rows = _staged(run, query, row_count)
-    run.marks.unmark(tables.gradecount.name, [run.day])
-    publish(run, tables.grade, rows, row_count)
+    publish(run, tables.grade, rows, row_count, outdates=[tables.gradecount.name])
     run.marks.settle(tables.grade.name, run.day)
 
 
@@ -101,7 +121,19 @@ def classify(run: Run, scorer: str) -> None:
 
 def count_grades(run: Run, scorer: str) -> list[dict[str, Any]]:
     """Publishes the leads per grade, with the conversion rate of the held-out ones, and the best leads of each."""
-    return publish_counts(run, ScorerTables(run.project, scorer))
+    from leadhive.models.registry import Registry
+
+    metadata, settings = _version(run, scorer).metadata, run.project.scorers[scorer]
+    # Shares of the leads that `score_where` leaves are not the shares of those that the model was measured on.
+    are_same_grades = metadata.evaluation.graded_by in (None, settings.grades.model_dump()) and not (
+        settings.score_where and isinstance(settings.grades, TopShares)
+    )
+    counts = publish_counts(
+        run, ScorerTables(run.project, scorer), metadata.evaluation.conversion if are_same_grades else ()
+    )
+    if metadata.day == run.day:
+        Registry(run, scorer).write_report(metadata, [row | {"p_date": run.day} for row in counts])
+    return counts
 
 
 def monitor(run: Run, scorer: str) -> dict[str, float]:
@@ -112,6 +144,16 @@ def monitor(run: Run, scorer: str) -> dict[str, float]:
     ensure(run.warehouse, tables.drift, tables.outcome)
     record_outcomes(run, Leads(run, scorer))
     return record_drift(run, _version(run, scorer).metadata, featured, predicted)
+
+
+def _warn_if_reloaded(run: Run, leads: Leads, model: "Metadata", labelled: int) -> None:
+    learned_from, scorer = model.train_rows + model.holdout_rows, leads.scorer
+    is_comparable = model.day == run.day and model.origin != "import" and not (scorer.train_where or scorer.label.event)
+    if is_comparable and min(labelled, scorer.sample_rows) > 2 * learned_from:
+        log.warning(
+            "%s learned from %s leads, and its training day now has %s with a label. Trigger the DAG with `retrain`.",
+            *(model.name, f"{learned_from:,}", f"{labelled:,}"),
+        )
 
 
 def _new_partition(run: Run) -> dict[str, str]:
@@ -139,6 +181,6 @@ def _version(run: Run, scorer: str) -> "Version":
     from leadhive.models.registry import Registry
 
     version = Registry(run, scorer).load(run.result_of("train")["model_version"])
-    if changed := version.changed_since(run.project):
+    if changed := version.metadata.changed_since(run.project):
         raise LeadhiveError(f"The YAML of {', '.join(changed)} changed during this run. Clear it from featurize.")
     return version

@@ -11,7 +11,7 @@ _USER = Column("user_id", "string", "The user behind the lead, if the source nam
 _LABEL = Column("label", "int", "1 converted, 0 did not, NULL still open")
 _STARTS_ON = Column("starts_on", "string", "The day on which the label's horizon starts")
 _PROBABILITY = Column("probability", "double", "Calibrated probability, to nine decimals")
-_SPLIT = Column("split", "string", "train, holdout (kept out of training), early (won, horizon not over) or open")
+_SPLIT = Column("split", "string", "train, holdout, early (won, horizon not over), old (before `since`) or open")
 _VERSION = Column("model_version", "string", "The model that gave the probability")
 _GRADE = Column("grade", "string", "A to D, or F")
 
@@ -71,7 +71,7 @@ class ScorerTables:
                 _GRADE,
                 Column("leads", "bigint", "All leads with this grade"),
                 Column("open_leads", "bigint", "Those with no label yet"),
-                Column("holdout_leads", "bigint", "Those with a label that were kept out of training"),
+                Column("holdout_leads", "bigint", "The held-out leads that conversion_rate is measured on"),
                 Column("conversion_rate", "double", "The share of the held-out ones that converted"),
             ],
         )

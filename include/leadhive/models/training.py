@@ -49,6 +49,8 @@ def training_data(run: Run, leads: Leads, day: date) -> TrainingData:
     sample = sample_of(run, leads, rows)
     counts = pd.Series(sample.train.labels).value_counts()
     if (counts >= MIN_ROWS_PER_LABEL).sum() < 2:
+        if leads.scorer.label.event and not counts.get(1):
+            leads.refuse_unmatched_outcomes(day)
         names = leads.scorer.label.classes or ("not converted", "converted")
         found = ", ".join(f"{counts.get(label, 0)} {name}" for label, name in enumerate(names))
         raise NotEnoughDataError(f"Training needs {MIN_ROWS_PER_LABEL} leads each of two classes. {day} has {found}.")

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from typing import Any, Literal
@@ -13,12 +14,14 @@ from leadhive.analysis.profiling import Profile
 from leadhive.config.lineage import Lineage
 from leadhive.config.project import Project
 from leadhive.config.scorers import Feature, Label
+from leadhive.config.sources import WAITING_KEYS
 from leadhive.models.figures import Evaluation
 from leadhive.models.fitted import Fitted, Recipe
 
 METADATA_FORMAT = 1
 # The name under which drift lists the score itself.
 SCORE = "probability"
+_TAG_SOURCES = "tag_sources"
 
 Origin = Literal["calendar", "retrain", "import"]
 
@@ -46,6 +49,17 @@ class Metadata(BaseModel):
     correlation: dict[str, dict[str, float | None]] = {}
     baseline: dict[str, Bins] = {}
 
+    def changed_since(self, project: Project, types: Mapping[str, str] | None = None) -> list[str]:
+        """The label and the features of this model that are no longer defined, or typed, in the same way."""
+        now, then, types = definitions(project, self.scorer), self.definitions, types or {}
+        # The first release did not record the sources of tags.
+        if not any(_TAG_SOURCES in each for each in then.values()):
+            now = _without_tag_sources(now)
+        names = ("label", *self.recipe.features)
+        return [
+            name for name in names if now.get(name) != then[name] or types.get(name) not in (None, self.types.get(name))
+        ]
+
 
 @dataclass(frozen=True)
 class Version:
@@ -60,11 +74,6 @@ class Version:
     def fitted(self) -> Fitted:
         return Fitted(self.metadata.recipe, self.file)
 
-    def changed_since(self, project: Project) -> list[str]:
-        """The label and the features that this model needs and that the YAML no longer defines in the same way."""
-        now, then = definitions(project, self.metadata.scorer), self.metadata.definitions
-        return [name for name in ("label", *self.metadata.recipe.features) if now.get(name) != then[name]]
-
 
 def definitions(project: Project, name: str) -> dict[str, Any]:
     """The YAML of the label and of each feature, with that of the tags and the outcomes that they read."""
@@ -75,25 +84,39 @@ def definitions(project: Project, name: str) -> dict[str, Any]:
         if part.tag:
             tags = lineage.with_ancestors([part.tag])
             found[key]["tags"] = {tag: _set_values(project.tags[tag], "description", "owner") for tag in tags}
+            found[key][_TAG_SOURCES] = {each: _source(project, each) for each in sorted(lineage.sources(part.tag))}
     if scorer.label.event:
-        found["label"]["outcomes"] = _set_values(project.sources[scorer.label.event], "timeout")
+        found["label"]["outcomes"] = _set_values(project.sources[scorer.label.event], *WAITING_KEYS)
     return found
 
 
-def config_hash(project: Project, name: str) -> str:
-    """Covers what changes the trained model, and nothing else: new grade bounds need no new model."""
+def config_hash(project: Project, name: str, dated: Sequence[str] = (), *, with_tag_sources: bool = True) -> str:
+    """Covers what changes the trained model, and nothing else: new grade bounds need no new model.
+
+    `dated` are the features that are read as days since a date.
+    """
+    parts = definitions(project, name)
     scorer = project.scorers[name]
     template = project.templates / "models" / "features.sql" if project.templates else None
-    source = project.sources[project.source_of(name)]
     config = {
-        "source": _set_values(source, "timeout") | {"table": source.table.removeprefix(f"{project.database}.")},
-        "definitions": list(definitions(project, name).items()),
+        "source": _source(project, project.source_of(name)),
+        "definitions": list((parts if with_tag_sources else _without_tag_sources(parts)).items()),
         "training": scorer.model_dump(
             include={"algorithm", "params", "sample_rows", "train_where"}, exclude_defaults=True
         ),
         "template": template.read_text() if template and template.exists() else None,
+        **({"dated": list(dated)} if dated else {}),
     }
     return hashlib.sha256(json.dumps(config, sort_keys=True).encode()).hexdigest()[:8]
+
+
+def _source(project: Project, name: str) -> dict[str, Any]:
+    source = project.sources[name]
+    return _set_values(source, *WAITING_KEYS) | {"table": source.table.removeprefix(f"{project.database}.")}
+
+
+def _without_tag_sources(parts: dict[str, Any]) -> dict[str, Any]:
+    return {name: {key: value for key, value in part.items() if key != _TAG_SOURCES} for name, part in parts.items()}
 
 
 def _set_values(section: BaseModel, *ignored: str) -> dict[str, Any]:

@@ -35,7 +35,7 @@ def profile_part(run: Run) -> tuple[Part, set[str]]:
     unsynced = {name for name in tags if not is_published or run.day not in run.marks.days(tables.mark_of(name))}
     query = run.warehouse.render("realtime/published.sql", table=tables.tags, day=run.day, unsynced=unsynced)
     defaults = {name: None if name in unsynced else DEFAULTS[tag.aggregate] for name, tag in tags.items()}
-    return Part(query, defaults), unsynced
+    return Part(query, defaults, "the real-time events"), unsynced
 
 
 def _is_due(run: Run) -> bool:

@@ -1,6 +1,8 @@
 """The step of the export_audience DAG."""
 
+import io
 import logging
+import re
 import tempfile
 from datetime import date
 from pathlib import Path
@@ -16,6 +18,7 @@ from leadhive.tags.filters import Condition, read_filter
 from leadhive.tags.profile import best_lead
 from leadhive.tags.tables import TagTables
 from leadhive.warehouse import storage
+from leadhive.warehouse.acceptance import stop_unless_accepted
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Query
 from leadhive.warehouse.tables import Table, columns_of, describe, ensure
@@ -25,7 +28,9 @@ log = logging.getLogger(__name__)
 
 USERS = "users"
 AUDIENCE_PREFIX = "audience_"
+DEFAULT_NAME = "export"
 MAX_FILE_ROWS = 5_000_000
+_LARGEST_HEADER_BYTES = 1_000_000
 
 
 def graded_scorers(project: Project) -> list[str]:
@@ -70,15 +75,45 @@ def export(run: Run) -> dict[str, Any]:
     if since:
         sizes = {row["change"]: row["members"] for row in warehouse.rows("audiences/sizes.sql", rows=rows)}
         report |= {change: sizes.get(change, 0) for change in ("joined", "stayed", "left")}
+    name = _own_name(run)
     if params["format"] == "table":
-        target = Table(warehouse.own(AUDIENCE_PREFIX + params["name"]), "An audience", columns_of(warehouse, table))
+        target = Table(warehouse.own(AUDIENCE_PREFIX + name), "An audience", columns_of(warehouse, table))
         ensure(warehouse, target)
+        if not report["rows"] and run.day in run.marks.days(target.name):
+            _refuse_emptying(run, target.name, count(warehouse, read(warehouse, target.name, {"p_date": run.day})) > 0)
         publish(run, target, rows, report["rows"])
         report["table"] = target.name
     else:
-        report["file"] = _write_file(run, rows, id_column, report["rows"])
+        report["file"] = _write_file(run, name, rows, id_column, report["rows"])
     log.info("Exported %s.", report)
     return report
+
+
+def _own_name(run: Run) -> str:
+    """The default name is the first user's who takes it on a day. Anyone else gets their login added to it."""
+    name, user = run.params["name"], re.sub(r"[^a-z0-9]+", "_", (run.triggered_by or "").lower())[:40]
+    if name != DEFAULT_NAME or not user:
+        return str(name)
+    owner = run.artifacts / "export_owners" / f"{run.day}.{run.params['format']}"
+    if not owner.exists():
+        owner.write_bytes(user.encode())
+    return DEFAULT_NAME if owner.read_bytes() == user.encode() else f"{DEFAULT_NAME}_{user}"
+
+
+def _refuse_emptying(run: Run, name: str, has_rows: bool) -> None:
+    if has_rows:
+        problem = f"The filter selects nobody, so {name} would lose its rows. Check the filter, or choose another name."
+        stop_unless_accepted(run, "fewer_rows", problem)
+
+
+def _has_rows(file: storage.Location) -> bool:
+    from python_calamine import CalamineWorkbook
+
+    if file.size() > _LARGEST_HEADER_BYTES:
+        return True
+    if file.name.endswith(".csv"):
+        return len(file.read_bytes().splitlines()) > 1
+    return CalamineWorkbook.from_filelike(io.BytesIO(file.read_bytes())).get_sheet_by_index(0).height > 1
 
 
 def _tags_read(condition: Condition, columns: list[str]) -> list[str]:
@@ -119,12 +154,14 @@ def _members(run: Run, condition: Condition, columns: list[str], day: date) -> Q
     )
 
 
-def _write_file(run: Run, rows: str, id_column: str, row_count: int) -> str:
+def _write_file(run: Run, name: str, rows: str, id_column: str, row_count: int) -> str:
     from leadhive.files import write_export
 
     if row_count > MAX_FILE_ROWS:
         raise LeadhiveError(f"The audience has {row_count:,} rows, and a file takes {MAX_FILE_ROWS:,}. Export a table.")
-    target = storage.location(run.project, "exports") / f"{run.params['name']}_{run.day}.{run.params['format']}"
+    target = storage.location(run.project, "exports") / f"{name}_{run.day}.{run.params['format']}"
+    if not row_count and target.exists():
+        _refuse_emptying(run, target.name, _has_rows(target))
     query = run.warehouse.render("warehouse/in_order.sql", rows=rows, by=id_column, limit=row_count)
     with tempfile.TemporaryDirectory() as folder, run.warehouse.stream(query) as (names, batches):
         write_export(Path(folder, target.name), names, batches)

@@ -17,6 +17,7 @@ from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Query
 from leadhive.warehouse.sources import SourceTable
 from leadhive.warehouse.tables import describe
+from leadhive.warehouse.volume import refuse_shrunken
 from leadhive.warehouse.writing import read
 
 
@@ -30,6 +31,8 @@ def check_params(project: Project, params: dict[str, Any]) -> None:
 def aggregate(run: Run) -> None:
     """Reads each source's day once into the daily partial aggregates, with any other days that a window lacks."""
     names, is_whole = _to_compute(run)
+    for source in sources_of(run, names, with_population=is_whole):
+        refuse_shrunken(run, source, TagTables(run.project).base)
     fill_partials(run, names, with_population=is_whole, reread_last_day=is_whole)
 
 
@@ -41,7 +44,7 @@ def publish_tags(run: Run) -> dict[str, Any]:
         kept = [column for column in describe(run.warehouse, table).data_types if column not in ("user_id", *names)]
         parts.insert(0, Part(read(run.warehouse, table, {"p_date": run.day}), dict.fromkeys(kept)))
     origin = f"the users of {', '.join(sources_of(run, names, with_population=True))} on {run.day}"
-    return {"users": publish_users(run, table, derive(run, assemble(run, parts), names), origin), "tags": names}
+    return {"users": publish_users(run, table, parts, derive(run, assemble(run, parts), names), origin), "tags": names}
 
 
 def tags_as_of(run: Run, day: date, names: Sequence[str]) -> Query:

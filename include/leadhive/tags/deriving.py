@@ -1,15 +1,20 @@
 """Adds rule tags and mined tags to rows that already hold what they read."""
 
+import logging
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from leadhive.config.lineage import PROBABILITY_SUFFIX, Lineage
+from leadhive.config.lineage import Lineage
+from leadhive.config.project import Project
 from leadhive.config.tags import Mined, Rule
 from leadhive.errors import LeadhiveError
+from leadhive.tags.column_types import derived_types
 from leadhive.tags.tables import TagTables
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.tables import NUMBER_TYPES, describe, ensure
 from leadhive.warehouse.writing import read, replace, rows_query
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -25,6 +30,9 @@ def derive(run: Run, rows: str, names: Sequence[str], missing: Collection[str] =
     cut_points: dict[str, list[float]] = {}
     with_classes = [name for name, scorer in project.scorers.items() if scorer.label.classes]
     derived = {name: tag for name in names if isinstance(tag := project.tags[name], Rule | Mined)}
+    for name, tag in derived.items():
+        if isinstance(tag, Rule):
+            warn_on_expressions(project, name, tag)
     for layer in Lineage(project).layers(derived):
         tags = {name: derived[name] for name in layer if name not in missing}
         if bucketed := {name: tag for name, tag in tags.items() if isinstance(tag, Rule) and tag.quantiles}:
@@ -33,11 +41,16 @@ def derive(run: Run, rows: str, names: Sequence[str], missing: Collection[str] =
             cut_points |= {name: _cut_points(run, table, name, tag) for name, tag in bucketed.items()}
         empty: dict[str, str] = {}
         for name in set(layer) & set(missing):
-            empty |= _column_types(name, derived[name], with_classes)
+            empty |= derived_types(project, name, derived[name])
         rows = warehouse.render(
             "tags/derive.sql", rows=rows, tags=tags, empty=empty, cut_points=cut_points, with_classes=with_classes
         )
     return Derived(warehouse.scratch(rows), cut_points)
+
+
+def warn_on_expressions(project: Project, name: str, tag: Rule) -> None:
+    for result in tag.results_over({*project.tags, *project.scorers} - {name}):
+        log.warning("tags.%s: users get the text %r itself. A `then` or an `else` is never computed.", name, result)
 
 
 def publish_cut_points(run: Run, cut_points: dict[str, list[float]]) -> None:
@@ -58,9 +71,3 @@ def _cut_points(run: Run, table: str, name: str, tag: Rule) -> list[float]:
     rows = read(run.warehouse, table, {})
     found = run.warehouse.row("tags/cut_points.sql", rows=rows, column=tag.of, buckets=tag.quantiles)
     return [cut for cut in found.values() if cut is not None]
-
-
-def _column_types(name: str, tag: Rule | Mined, with_classes: Collection[str]) -> dict[str, str]:
-    if isinstance(tag, Mined):
-        return {name: "string" if tag.scorer in with_classes else "boolean", name + PROBABILITY_SUFFIX: "double"}
-    return {name: "boolean" if tag.when else "string" if tag.cases else "int"}

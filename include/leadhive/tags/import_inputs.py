@@ -70,6 +70,7 @@ def _from_hive(run: Run, value_type: ValueType) -> str:
         "tags/import_from_table.sql",
         rows=listed,
         id_column=id_column,
+        id_type=layout.types[id_column],
         value_column=value_column,
         value_kind=layout.kinds.get(value_column or ""),
         type=value_type,

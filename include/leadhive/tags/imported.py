@@ -10,7 +10,7 @@ from leadhive.warehouse.session import Query
 from leadhive.warehouse.tables import ensure, partitions
 
 NEVER = "never"
-_SQL_TYPES = {"flag": "boolean", "boolean": "boolean", "number": "double", "text": "string", "date": "date"}
+SQL_TYPES = {"flag": "boolean", "boolean": "boolean", "number": "double", "text": "string", "date": "date"}
 
 
 def holding(imports: Iterable[Mapping[str, str]], day: date, expires_after: int | None) -> list[str]:
@@ -28,10 +28,22 @@ def holding(imports: Iterable[Mapping[str, str]], day: date, expires_after: int 
     return names
 
 
-def imported_values(run: Run, name: str, tag: Imported) -> Query:
+def imports_of(run: Run, name: str) -> list[dict[str, str]]:
+    """The partitions, in the order in which they take effect."""
     table = TagTables(run.project).imported
     ensure(run.warehouse, table)
-    imports = holding(partitions(run.warehouse, table.name, tag=name), run.day, tag.expires_after)
+    return sorted(partitions(run.warehouse, table.name, tag=name), key=lambda each: (each["p_date"], each["p_import"]))
+
+
+def replaced_on(imports: Iterable[Mapping[str, str]], day: date) -> str | None:
+    """The first later day from which an import of this day has no effect."""
+    return min(
+        (each["p_date"] for each in imports if each["p_mode"] == "replace" and each["p_date"] > str(day)), default=None
+    )
+
+
+def imported_values(run: Run, name: str, tag: Imported) -> Query:
+    table, imports = TagTables(run.project).imported, holding(imports_of(run, name), run.day, tag.expires_after)
     return run.warehouse.render(
-        "tags/imported.sql", table=table.name, name=name, imports=imports, type=_SQL_TYPES[tag.type]
+        "tags/imported.sql", table=table.name, name=name, imports=imports, type=SQL_TYPES[tag.type]
     )

@@ -25,6 +25,8 @@ from leadhive.warehouse.writing import overwrite
 log = logging.getLogger(__name__)
 
 PARTIAL_PREFIX = "leadhive_partial_"
+# In the name of each build since the first release, which compared numbers stored as text alphabetically.
+_REVISION = "_r2_"
 _EPOCH = date(1970, 1, 1)
 
 
@@ -61,6 +63,7 @@ class Partials:
         self._measures_by_tag = {name: measures_of(name, tag, self._source) for name, tag in self.tags.items()}
         distinct = sorted({measure for measures in self._measures_by_tag.values() for measure in measures})
         self._columns: dict[Measure, str] = {measure: f"m{position}" for position, measure in enumerate(distinct)}
+        self._compares_text = any(measure.kind == "string" for measure in distinct)
 
     @cached_property
     def table(self) -> Table:
@@ -81,14 +84,16 @@ class Partials:
     def fill(self, window: int | None, *, reread_last_day: bool) -> None:
         """Builds the days of the window that the cache lacks. A day that the source lacks too blocks."""
         ensure(self._run.warehouse, self.table)
-        cached = set(newest_per_day(builds_of(self._run, self.table.name)))
+        newest = newest_per_day(builds_of(self._run, self.table.name))
+        cached = set(newest)
+        outdated = {day for day, build in newest.items() if self._compares_text and _REVISION not in build}
         source = self._source.source
         first = max(filter(None, (self.first_day(window), source.history_from)), default=None)
-        if first and cached.issuperset(days_between(first, self._last)[:-1]):
+        if first and not outdated and cached.issuperset(days_between(first, self._last)[:-1]):
             present = self._source.days(self._last, self._last)
         else:
             present = self._source.days(last=self._last)
-            self._refuse_to_lose_days(first or date.min, min(present | cached, default=self._last))
+            self._refuse_to_lose_days(first, present | cached)
             # Without history_from, history starts with the first day that there is.
             start = source.history_from or min(present | cached, default=self._last)
             first = max(start, first or start)
@@ -99,6 +104,7 @@ class Partials:
                 f"{source.table} has no data for {spelled}, inside a window of {self._run.day}. "
                 f"Load it, or set sources.{self._source.name}.allow_missing_days."
             )
+        lacking |= outdated & present
         if reread_last_day and self._last in present:
             lacking.add(self._last)
         for start, end in as_ranges(lacking):
@@ -115,7 +121,7 @@ class Partials:
             user=self._user,
             measures=self._columns,
         )
-        overwrite(self._run.warehouse, self.table, {"p_build": f"{new_token()}_{first}_{last}"}, query)
+        overwrite(self._run.warehouse, self.table, {"p_build": f"{new_token()}{_REVISION}{first}_{last}"}, query)
 
     def window(self, tags: Mapping[str, Statistic], longest: int | None) -> Query:
         """A row for every user seen in the `longest` window, with these tags."""
@@ -135,6 +141,7 @@ class Partials:
                 "aggregate": tag.aggregate,
                 "first": _number(self.first_day(tag.window) or start),
                 "days": tag.window or max((self._last - start).days + 1, 1),
+                "of_text": any(measure.kind == "string" for measure in self._measures_by_tag[name]),
                 "measures": {measure.operation: self._columns[measure] for measure in self._measures_by_tag[name]},
             }
             for name, tag in tags.items()
@@ -142,6 +149,7 @@ class Partials:
         return self._run.warehouse.render(
             "tags/window.sql",
             table=self.table.name,
+            user_type=self._source.layout.types[str(self._user)],
             builds=sorted(used),
             superseded=superseded,
             first=_number(first),
@@ -150,18 +158,28 @@ class Partials:
             statistics=statistics,
         )
 
-    def _refuse_to_lose_days(self, first_needed: date, first_at_hand: date) -> None:
+    def drop_earlier_caches(self, window: int | None) -> None:
+        """Refuses, as a run does, while they hold the only copy of days that the window needs."""
+        caches = caches_of(self._run, self._source.name)
+        builds = builds_of(self._run, self.table.name) if self.table.name in caches else []
+        first = max(filter(None, (self.first_day(window), self._source.source.history_from)), default=None)
+        self._refuse_to_lose_days(first, self._source.days(last=self._last) | set(newest_per_day(builds)))
+        for table in caches - {self.table.name}:
+            self._run.warehouse.drop(table)
+
+    def _refuse_to_lose_days(self, first: date | None, at_hand: set[date]) -> None:
         """Once a source has dropped its old partitions, an earlier cache holds all that is left of them."""
+        first_needed, first_at_hand = first or date.min, min(at_hand, default=self._last)
         if first_needed >= first_at_hand:
             return
         days = {"first": _number(first_needed), "last": _number(first_at_hand) - 1}
         for table in sorted(caches_of(self._run, self._source.name) - {self.table.name}):
             found = self._run.warehouse.row("tags/cached_days.sql", table=table, **days)
             if found["first_day"] is not None:
-                first, last = (_EPOCH + timedelta(days=number) for number in found.values())
+                start, end = (_EPOCH + timedelta(days=number) for number in found.values())
                 raise LeadhiveError(
                     f"The statistics of {self._source.name} have changed and must be aggregated anew, but "
-                    f"{self._source.source.table} no longer has {first} to {last}, which its tags count. Undo the "
+                    f"{self._source.source.table} no longer has {start} to {end}, which its tags count. Undo the "
                     "change, and give new statistics a second source on that table. Or give those days up with "
                     f"sources.{self._source.name}.history_from: {first_at_hand}."
                 )

@@ -7,19 +7,36 @@ from leadhive.config.tags import Attribute, Imported, Statistic
 from leadhive.tags.imported import imported_values
 from leadhive.tags.measures import DEFAULTS, RESCANNED
 from leadhive.tags.partials import Partials
+from leadhive.warehouse.checks import MIN_UNMATCHED_IDS, report_no_match
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Query
 from leadhive.warehouse.sources import SourceTable
+
+# As assemble.sql names them.
+MARKER_PREFIX = "leadhive_in_"
 
 
 class Part(NamedTuple):
     query: str
     # The part's columns, each with what a user gets who has no row in it.
     defaults: Mapping[str, object]
+    # For a part that should match some user: what it is in words, and its source if it has one.
+    origin: str | None = None
+    source: str | None = None
 
 
 def assemble(run: Run, parts: Sequence[Part]) -> Query:
     return run.warehouse.render("tags/assemble.sql", parts=parts)
+
+
+def report_unmatched(run: Run, parts: Sequence[Part], table: str) -> None:
+    """`table` has what `assemble` made of the parts. One that matches nobody would pass for users without activity."""
+    markers = {f"{MARKER_PREFIX}{place}": part for place, part in enumerate(parts) if part.origin and place}
+    matched = run.warehouse.row("tags/matches.sql", table=table, markers=markers) if markers else {}
+    for part in {part.origin: part for marker, part in markers.items() if not matched[marker]}.values():
+        if ids := run.warehouse.rows("tags/some_ids.sql", rows=part.query, limit=MIN_UNMATCHED_IDS):
+            against = f"the users of {run.project.population}"
+            report_no_match(run, str(part.origin), len(ids), ids[0]["user_id"], against, part.source)
 
 
 def sources_of(run: Run, names: Sequence[str], *, with_population: bool) -> list[str]:
@@ -45,18 +62,19 @@ def parts_of(run: Run, names: Sequence[str], *, with_population: bool) -> Iterat
         yield from _statistic_parts(run, _statistics(run, names, source), source, is_population)
     for name in names:
         if isinstance(tag := run.project.tags[name], Imported):
-            yield Part(imported_values(run, name, tag), {name: False if tag.type == "flag" else None})
+            yield Part(
+                imported_values(run, name, tag), {name: False if tag.type == "flag" else None}, f"the imports of {name}"
+            )
 
 
 def _attribute_parts(run: Run, names: Sequence[str], source: str, is_population: bool) -> Iterator[Part]:
     tags = {name: run.project.tags[name] for name in names}
     columns = {name: tag.of for name, tag in tags.items() if isinstance(tag, Attribute) and tag.source == source}
     if columns or is_population:
-        table, user = SourceTable(run, source), run.project.user_column(source)
+        table = SourceTable(run, source)
         for name, column in columns.items():
             table.kind_of(column, f"tags.{name}.of")
-        query = run.warehouse.render("tags/attributes.sql", rows=table.rows(run.day), user=user, columns=columns)
-        yield Part(query, dict.fromkeys(columns))
+        yield Part(table.user_ids(table.rows(run.day), columns), dict.fromkeys(columns), table.source.table, source)
 
 
 def _statistic_parts(run: Run, tags: Mapping[str, Statistic], source: str, is_population: bool) -> Iterator[Part]:
@@ -67,18 +85,25 @@ def _statistic_parts(run: Run, tags: Mapping[str, Statistic], source: str, is_po
     additive = {name: tag for name, tag in tags.items() if tag.aggregate not in RESCANNED}
     if additive or is_population:
         defaults = {name: DEFAULTS.get(tag.aggregate) for name, tag in additive.items()}
-        yield Part(partials.window(additive, _longest(additive, is_population)), defaults)
+        yield Part(partials.window(additive, _longest(additive, is_population)), defaults, table.source.table, source)
     for name, tag in tags.items():
         if name not in additive:
             rows = table.between(partials.first_day(tag.window), table.source.day_for(run.day))
-            user = run.project.user_column(source)
-            query = run.warehouse.render("tags/rescan.sql", rows=rows, user=user, name=name, tag=tag)
-            yield Part(query, {name: DEFAULTS.get(tag.aggregate)})
+            user = str(run.project.user_column(source))
+            variables = {"user": user, "user_type": table.layout.types[user], "name": name, "tag": tag}
+            query = run.warehouse.render("tags/rescan.sql", rows=rows, **variables)
+            yield Part(query, {name: DEFAULTS.get(tag.aggregate)}, table.source.table, source)
 
 
 def _statistics(run: Run, names: Sequence[str], source: str) -> dict[str, Statistic]:
     tags = {name: run.project.tags[name] for name in names}
     return {name: tag for name, tag in tags.items() if isinstance(tag, Statistic) and tag.source == source}
+
+
+def longest_window(run: Run, source: str) -> int | None:
+    """Of all the source's tags. It is 1 for a source that no tag reads."""
+    tags, is_population = _statistics(run, list(run.project.tags), source), _is_event_population(run, source)
+    return _longest(tags, is_population) if tags or is_population else 1
 
 
 def _is_event_population(run: Run, source: str) -> bool:

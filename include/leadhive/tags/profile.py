@@ -57,7 +57,7 @@ def publish_profile(run: Run) -> dict[str, Any]:
     parts, absent = [Part(read(run.warehouse, tables.base, {"p_date": run.day}), dict.fromkeys(kept))], set()
     for scorer, is_required in scorers_read(project).items():
         if run.day in run.marks.days(ScorerTables(project, scorer).results.name):
-            parts.append(Part(best_lead(run, scorer, run.day), {scorer: None}))
+            parts.append(Part(best_lead(run, scorer, run.day), {scorer: None}, f"the users of {scorer}'s leads"))
         elif is_required:
             raise LeadhiveError(f"{scorer} has not published {run.day}.")
         else:
@@ -68,7 +68,7 @@ def publish_profile(run: Run) -> dict[str, Any]:
     if missing := [name for name in names if (lineage.scorers(name) | lineage.live_tags(name)) & absent]:
         log.warning("%s stay NULL on %s, for want of %s.", ", ".join(missing), run.day, ", ".join(sorted(absent)))
     derived = derive(run, assemble(run, parts), names, missing)
-    return {"users": publish_users(run, tables.profile, derived, f"the profiles of {run.day}", project.scorers)}
+    return {"users": publish_users(run, tables.profile, parts, derived, f"the profiles of {run.day}", project.scorers)}
 
 
 def count_values(run: Run) -> list[Row]:

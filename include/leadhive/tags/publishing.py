@@ -1,9 +1,10 @@
 """Checks and publishes a table with one row per user."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from leadhive.errors import LeadhiveError
 from leadhive.tags.deriving import Derived, publish_cut_points
+from leadhive.tags.parts import MARKER_PREFIX, Part, report_unmatched
 from leadhive.tags.tables import TagTables
 from leadhive.warehouse.checks import refuse_bad_ids
 from leadhive.warehouse.run import Run
@@ -11,13 +12,17 @@ from leadhive.warehouse.tables import columns_of, ensure
 from leadhive.warehouse.writing import publish, read
 
 
-def publish_users(run: Run, name: str, derived: Derived, origin: str, helpers: Collection[str] = ()) -> int:
+def publish_users(
+    run: Run, name: str, parts: Sequence[Part], derived: Derived, origin: str, helpers: Collection[str] = ()
+) -> int:
     """Returns the number of users. `helpers` are columns that only rules needed."""
     rows = read(run.warehouse, derived.table, {})
     users = refuse_bad_ids(run.warehouse, rows, "user_id", origin)
     if not users:
         raise LeadhiveError(f"The population, {run.project.population}, has no users on {run.day}.")
-    columns = [column for column in columns_of(run.warehouse, derived.table) if column.name not in helpers]
+    report_unmatched(run, parts, derived.table)
+    columns = columns_of(run.warehouse, derived.table)
+    columns = [each for each in columns if each.name not in helpers and not each.name.startswith(MARKER_PREFIX)]
     places = {tag: place for place, tag in enumerate(["user_id", *run.project.tags])}
     columns.sort(key=lambda column: places.get(column.name, len(places)))
     table = TagTables(run.project).wide(name, columns)

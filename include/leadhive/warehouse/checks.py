@@ -4,10 +4,13 @@ import logging
 from datetime import date
 
 from leadhive.errors import LeadhiveError
+from leadhive.warehouse.acceptance import stop_unless_accepted
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Warehouse
 
 log = logging.getLogger(__name__)
+
+MIN_UNMATCHED_IDS = 10
 
 
 def refuse_bad_ids(warehouse: Warehouse, rows: str, column: str, what: str) -> int:
@@ -22,6 +25,17 @@ def refuse_bad_ids(warehouse: Warehouse, rows: str, column: str, what: str) -> i
     if problems:
         raise LeadhiveError(f"In {what}, {' and '.join(problems)}. Correct the rows, or leave them out with `where`.")
     return int(found["row_count"] or 0)
+
+
+def report_no_match(run: Run, what: str, ids: int, example: str, against: str, source: str | None) -> None:
+    """Stops for a source that has enough ids to rule out chance, and otherwise warns."""
+    problem = (
+        f"No id of {what}, such as {example!r}, is among {against}. Check the id columns, and how each spells an id."
+    )
+    if source and ids >= MIN_UNMATCHED_IDS:
+        stop_unless_accepted(run, "no_match", problem, source, lasts=True)
+    else:
+        log.warning("%s", problem)
 
 
 def warn_on_swing(run: Run, what: str, now: float, before: float, before_day: date | None) -> None:

@@ -10,6 +10,7 @@ from airflow.sdk import DAG, CronTriggerTimetable, Param
 
 from leadhive.config.project import Notifier, Project
 from leadhive.errors import LeadhiveError, NotEnoughDataError
+from leadhive.warehouse.acceptance import Change
 from leadhive.warehouse.marks import ensure_marks, pending, skipped
 from leadhive.warehouse.operator import ParamsCheck, Step, WaitFor, asset
 from leadhive.warehouse.run import Run
@@ -30,6 +31,14 @@ def text_param(title: str, description: str, **schema: Any) -> Param:
 
 def list_param(title: str, description: str) -> Param:
     return Param(None, type=["null", "array"], items={"type": "string"}, title=title, description=description)
+
+
+def accept_param(*changes: Change) -> Param:
+    choices = {"type": "string", "enum": [*changes, ""]}
+    description = "After a run has stopped on something that is as it should be: what its message names."
+    return Param(
+        None, type=["null", "array"], items=choices, examples=list(changes), title="Accept", description=description
+    )
 
 
 def new_dag(
@@ -87,12 +96,12 @@ class Tasks:
             max_active_tis_per_dag=1 if alone or publishes else None,
         )
 
-    def wait_for_source(self, name: str) -> WaitFor:
+    def wait_for_source(self, name: str, task: str | None = None) -> WaitFor:
         def lacking(run: Run, can_wait: bool) -> str | None:
             ensure_marks(run.warehouse)
             return SourceTable(run, name).lacking(run.day, can_wait)
 
-        return self.wait(name, lacking, self._project.sources[name].timeout)
+        return self.wait(task or name, lacking, self._project.sources[name].timeout)
 
     def wait_for_table(self, name: str, table: str, *, required: bool = True) -> WaitFor:
         """Waits for a day that another DAG publishes."""

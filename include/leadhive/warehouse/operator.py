@@ -21,6 +21,7 @@ from leadhive.warehouse.timetable import EndOfDayTimetable
 log = logging.getLogger(__name__)
 
 LONGEST_PAUSE_SECONDS = 60
+REFUSAL_KEY = "refusal"
 
 # Raises for params that are bad in a way that their schema cannot say.
 ParamsCheck = Callable[[Project, dict[str, Any]], object]
@@ -28,6 +29,13 @@ ParamsCheck = Callable[[Project, dict[str, Any]], object]
 
 def asset(project: Project, table: str) -> Asset:
     return Asset(name=table, uri=f"hive://{project.connection}/{table.replace('.', '/')}")
+
+
+def _tidied(value: Any) -> Any:
+    """A form sends a list as it was typed, with any blank lines and spaces."""
+    if isinstance(value, list) and all(isinstance(each, str) for each in value):
+        return [each.strip() for each in value if each.strip()]
+    return value
 
 
 class WarehouseTask(BaseOperator):
@@ -51,7 +59,7 @@ class WarehouseTask(BaseOperator):
 
     @contextmanager
     def _run(self, context: Context) -> Iterator[Run]:
-        dag_run, params = context["dag_run"], dict(context["params"])
+        dag_run, params = context["dag_run"], {name: _tidied(value) for name, value in context["params"].items()}
         is_backfill = dag_run.run_type == "backfill"
         try:
             self._check_params(dag_run.conf or {}, params, is_backfill)
@@ -76,6 +84,7 @@ class WarehouseTask(BaseOperator):
                     params,
                     is_backfill or self.acts_as_backfill,
                     key=hashlib.sha256(f"{self.dag_id} {dag_run.run_id}".encode()).hexdigest()[:6],
+                    triggered_by=dag_run.triggering_user_name,
                     result_of=lambda task_id: context["ti"].xcom_pull(task_ids=task_id),
                 )
                 try:
@@ -86,9 +95,11 @@ class WarehouseTask(BaseOperator):
                     self._mark_skipped(run)
                     log.warning("%s skips %s. %s", self.dag_id, day, reason)
                     raise AirflowSkipException(str(reason)) from reason
-        except TransientError:
-            raise
         except LeadhiveError as error:
+            # For the pages, whose users may not read logs.
+            context["ti"].xcom_push(REFUSAL_KEY, str(error))
+            if isinstance(error, TransientError):
+                raise
             raise AirflowFailException(str(error)) from error
 
     def _check_params(self, conf: dict[str, Any], params: dict[str, Any], is_backfill: bool) -> None:
@@ -126,7 +137,8 @@ class Step(WarehouseTask):
             return
         for outlet in self.outlets:
             # Airflow 3.2 has no such set. The event without a key starts the DAGs that have `schedule=[asset]`.
-            getattr(context["outlet_events"][outlet], "partition_keys", set()).update({run.day.isoformat(), None})
+            keys: set[str | None] = getattr(context["outlet_events"][outlet], "partition_keys", set())
+            keys.update({run.day.isoformat(), None})
 
 
 class WaitFor(WarehouseTask, BaseSensorOperator):

@@ -25,6 +25,7 @@ class Run:
     is_backfill: bool = False
     # The same on every try of a task, and different for every run.
     key: str = ""
+    triggered_by: str | None = None
     # What an earlier task of this run returned, by task id.
     result_of: Callable[[str], Any] = field(default=lambda _: None)
 

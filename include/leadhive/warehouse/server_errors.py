@@ -51,5 +51,8 @@ def is_forgotten(status: Any) -> bool:
 
 def gist(status: Any) -> str:
     """The server's message without its Java classes, stack trace, query plan or advice on catalogs."""
-    text = _AFTER_GIST.split(status.errorMessage or "the server gave no reason")[0]
-    return _BEFORE_GIST.sub("", text).strip()[:1500]
+    said = status.errorMessage or "the server gave no reason"
+    text = _BEFORE_GIST.sub("", _AFTER_GIST.split(said)[0]).strip()[:1500]
+    # Of a failed job, only the end of the trace says what was wrong.
+    root = next(reversed(re.findall(r"\nCaused by: (?:[\w.$]+: )*(.{1,500})", said)), "")
+    return text if root in text else f"{text} Caused by: {root}"

@@ -1,13 +1,14 @@
 """Reads the user's tables as of a day."""
 
 import logging
-from collections.abc import Iterable
-from datetime import UTC, date, datetime
+from collections.abc import Iterable, Mapping
+from datetime import UTC, date, datetime, timedelta
 from functools import cached_property
 
 from leadhive.config.base import suggest
 from leadhive.config.days import end_of, last_ended_day
 from leadhive.errors import LeadhiveError, NotEnoughDataError
+from leadhive.warehouse.completeness import missing_sign
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Query, new_token
 from leadhive.warehouse.tables import Column, Layout, Table, describe, ensure, own_tables, partitions
@@ -17,6 +18,7 @@ log = logging.getLogger(__name__)
 
 CAPTURE_SUFFIX = "_capture"
 _CAPTURE_KEYS = ("p_date", "p_run")
+_RECENT = timedelta(days=62)
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -63,13 +65,15 @@ class SourceTable:
                 return None
             self._refuse_uncaptured(day)
             rows = self.between(None, None)
-            return None if self._warehouse.rows("warehouse/any_row.sql", rows=rows) else f"a row in {source.table}"
+            has_row = bool(self._warehouse.rows("warehouse/any_row.sql", rows=rows))
+            return missing_sign(self._warehouse, source, wanted) if has_row else f"a row in {source.table}"
         if source.holds == "events" and wanted < (source.history_from or wanted):
             return None
         partition = f"partition {source.day}={source.spell(wanted)} of {source.table}"
         if self.days(wanted, wanted):
             may_have_no_row = source.holds == "changes" or (source.holds == "events" and source.allow_missing_days)
-            return None if may_have_no_row or self._has_row(wanted) else f"a row in the {partition}"
+            has_row = may_have_no_row or self._has_row(wanted)
+            return missing_sign(self._warehouse, source, wanted) if has_row else f"a row in the {partition}"
         present = self.days()
         may_be_empty = source.holds == "events" and source.allow_missing_days
         if present and wanted < min(present) and not may_be_empty:
@@ -80,6 +84,27 @@ class SourceTable:
         if (source.allow_missing_days and (is_passed or is_overdue)) or (source.holds == "changes" and is_passed):
             return None
         return f"the {partition}"
+
+    def run_days(self) -> set[date]:
+        """The recent runs that have a day of their own in the source, or a capture of it."""
+        if self.source.has_days:
+            last, lag = self.source.day_for(self._run.day), timedelta(days=self.source.lag_days)
+            return {day + lag for day in self.days(last - _RECENT, last)}
+        if self.source.holds == "static" or self._capture_table not in own_tables(self._warehouse):
+            return set()
+        return {date.fromisoformat(each["p_date"]) for each in partitions(self._warehouse, self._capture_table)}
+
+    def arrived(self, day: date) -> Query:
+        """The rows that came for one run. It captures nothing, so that a bad copy can be loaded again."""
+        if not self.source.has_days and (capture := self._capture(day)):
+            return read(self._warehouse, self._capture_table, capture)
+        return self.between(self.source.day_for(day), self.source.day_for(day))
+
+    def user_ids(self, rows: str, columns: Mapping[str, str]) -> Query:
+        """With some columns of those rows, each under its key."""
+        user = str(self._run.project.user_column(self.name))
+        variables = {"rows": rows, "user": user, "user_type": self.layout.types[user], "columns": columns}
+        return self._warehouse.render("tags/attributes.sql", **variables)
 
     def has_data(self, day: date) -> bool:
         if self.source.holds == "current":
@@ -133,7 +158,9 @@ class SourceTable:
         partition = self._capture(day)
         if not partition:
             self._refuse_uncaptured(day)
-            columns = [Column(name, type_) for name, type_ in self.layout.types.items() if name not in _CAPTURE_KEYS]
+            # Where it refuses SET, Spark cuts the type of a wide struct short, and no column can be made of that.
+            types = {name: type_ for name, type_ in self.layout.types.items() if " more field" not in type_}
+            columns = [Column(name, type_) for name, type_ in types.items() if name not in _CAPTURE_KEYS]
             table = Table(self._capture_table, f"{self.source.table} as each day's run saw it", columns, _CAPTURE_KEYS)
             ensure(self._warehouse, table)
             partition = {"p_date": day.isoformat(), "p_run": new_token()}

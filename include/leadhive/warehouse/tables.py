@@ -84,7 +84,10 @@ def own_tables(warehouse: Warehouse) -> set[str]:
 def partitions(warehouse: Warehouse, table: str, **matching: object) -> list[dict[str, str]]:
     rows = warehouse.rows("warehouse/show_partitions.sql", table=table, partition=matching)
     paths = (str(next(iter(row.values()))) for row in rows)
-    return [{key: unquote(value) for key, value in (part.split("=", 1) for part in path.split("/"))} for path in paths]
+    return [
+        {key.lower(): unquote(value) for key, value in (part.split("=", 1) for part in path.split("/"))}
+        for path in paths
+    ]
 
 
 def drop_partitions(warehouse: Warehouse, table: str, doomed: Sequence[Partition]) -> None:

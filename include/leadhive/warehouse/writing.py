@@ -55,25 +55,39 @@ def rows_query(warehouse: Warehouse, table: Table, rows: Sequence[Mapping[str, o
     return warehouse.render("warehouse/rows.sql", columns=table.columns, rows=rows)
 
 
-def replace(run: Run, table: Table, partition: Partition, query: str, *, rivals: Partition | None = None) -> None:
+def replace(
+    run: Run,
+    table: Table,
+    partition: Partition,
+    query: str,
+    *,
+    rivals: Partition | None = None,
+    unmarks: Sequence[str] = (),
+) -> None:
     """Overwrites a partition that an earlier, killed attempt may still be writing on the server.
 
-    `rivals` widens that to the writes of every partition with these values.
+    `rivals` widens that to the writes of every partition with these values. The run's day is unmarked in the tables
+    `unmarks` only once nothing else stands in the way of the write.
     """
     note = run.artifacts / "writes" / "-".join(map(str, [table.name, *(rivals or partition).values()]))
     if note.exists() and (operation := note.read_bytes().decode()):
         log.info("An earlier attempt did not finish writing this partition.")
         if run.warehouse.client.cancel_operation(operation) is Cancel.UNCONFIRMED:
             raise TransientError(f"An earlier write to {table.name} could not be cancelled yet.")
+    note.write_bytes(b"")
+    for name in unmarks:
+        run.marks.unmark(name, [run.day])
     overwrite(run.warehouse, table, partition, query, lambda operation: note.write_bytes(operation.encode()))
     note.remove()
 
 
-def publish(run: Run, table: Table, query: str, expected_rows: int | None = None, **more_keys: str) -> None:
-    """Unmarks the day, overwrites it and marks it, so that a crash leaves it unmarked rather than half written."""
-    partition = {"p_date": run.day, **more_keys}
-    run.marks.unmark(table.name, [run.day])
-    replace(run, table, partition, query)
+def publish(run: Run, table: Table, query: str, expected_rows: int | None = None, outdates: Sequence[str] = ()) -> None:
+    """Unmarks the day, overwrites it and marks it, so that a crash leaves it unmarked rather than half written.
+
+    The day stays unmarked in the tables that this one `outdates`.
+    """
+    partition = {"p_date": run.day}
+    replace(run, table, partition, query, unmarks=[*outdates, table.name])
     if expected_rows is not None:
         written = count(run.warehouse, read(run.warehouse, table.name, partition))
         if written != expected_rows:

@@ -1,0 +1,83 @@
+"""Decides between a new model and the one in use."""
+
+from datetime import date
+
+import numpy as np
+
+from leadhive.errors import NotEnoughDataError
+from leadhive.models.evaluation import auc
+from leadhive.models.leads import Leads
+from leadhive.models.registry import Decision, Registry
+from leadhive.models.sampling import Sample
+from leadhive.models.training import TrainingData, sample_of
+from leadhive.models.versions import Metadata, Version
+from leadhive.warehouse.acceptance import stop_unless_accepted
+from leadhive.warehouse.run import Run
+
+
+def contest(
+    run: Run, leads: Leads, registry: Registry, data: TrainingData, challenger: Version, champion: Version | None
+) -> Decision:
+    # After a change to the YAML, the model in use may have been chosen later than the challenger's training day.
+    earlier = [each.day for each in registry.decisions() if each.day <= run.day]
+    day = max(data.day, champion.metadata.day if champion else data.day, *earlier)
+
+    def decision(winner: Version, reason: str, new: float | None = None, old: float | None = None) -> Decision:
+        action, verb = ("promoted", "was promoted") if winner is challenger else ("rejected", "was not promoted")
+        reason = f"The new model {challenger.name} {verb}: {reason}."
+        names = (challenger.name, champion.name if champion else None)
+        return Decision(day, action, winner.name, reason, registry.config, challenger.name, *names, new, old)
+
+    if not champion:
+        return decision(challenger, "there was no other to use")
+    if changed := champion.metadata.changed_since(run.project, leads.types):
+        return decision(challenger, f"{champion.name} needs {', '.join(changed)}, which the YAML has changed")
+    unseen = _unseen_by_both(run, leads, data, champion)
+    if np.sum(np.bincount(unseen.labels) >= leads.scorer.contest_leads) < 2:
+        # A team's own model was chosen by hand, so it stays until there is evidence against it.
+        stays = champion.metadata.origin == "import" or _has_fallen(leads, challenger.metadata, champion.metadata)
+        reason = (
+            f"the {len(unseen.rows):,} rows that are new to both it and {champion.name} are too few to compare them"
+        )
+        return decision(champion if stays else challenger, reason)
+    new, old = (float(auc(each.fitted.probabilities(unseen.rows), unseen) or 0) for each in (challenger, champion))
+    winner = challenger if new >= old - leads.scorer.promotion_tolerance else champion
+    figures = f"its AUC is {new:.4f} against {old:.4f} for {champion.name}, on {len(unseen.rows):,} rows new to both"
+    return decision(winner, figures, new, old)
+
+
+def refuse_fall(run: Run, leads: Leads, registry: Registry, new: Metadata, old: Metadata) -> None:
+    """For a new model that cannot lose, since the YAML no longer has what the old one needs."""
+    if (changed := old.changed_since(run.project, leads.types)) and _has_fallen(leads, new, old):
+        problem = (
+            f"Since the YAML of {', '.join(changed)} changed, the held-out AUC is {new.evaluation.auc:.3f}, where "
+            f"{old.name} had {old.evaluation.auc:.3f}. Nothing is published. Undo the change to go on as before."
+        )
+        stop_unless_accepted(run, "worse_model", problem, f"{leads.name}__{registry.config}", lasts=True)
+
+
+def labelled_after(run: Run, leads: Leads, rows: str, day: date) -> Sample | None:
+    """A sample of the rows that a model trained up to `day` cannot have seen, where the source's history tells."""
+    if not leads.has_data(day):
+        return None
+    try:
+        newer = run.warehouse.render("models/not_labelled_in.sql", rows=rows, earlier=leads.to_learn_from(day))
+        return sample_of(run, leads, newer)
+    except NotEnoughDataError:
+        return None
+
+
+def _has_fallen(leads: Leads, new: Metadata, old: Metadata) -> bool:
+    """Each by its own held-out rows."""
+    now, before = new.evaluation.auc, old.evaluation.auc
+    return now is not None and before is not None and before - now > leads.scorer.max_auc_fall
+
+
+def _unseen_by_both(run: Run, leads: Leads, data: TrainingData, champion: Version) -> Sample:
+    holdout = data.sample.holdout
+    if champion.metadata.origin == "import":
+        newer = labelled_after(run, leads, data.rows, champion.metadata.day)
+        return holdout.where(holdout.rows["id"].isin(newer.rows["id"] if newer else []).to_numpy())
+    if cut := champion.metadata.held_out_from:
+        return holdout.where((holdout.rows["starts_on"] >= cut[:10]).to_numpy())
+    return holdout

@@ -1,0 +1,37 @@
+"""How sure a grade's conversion rate is. A row has `grade`, `holdout_leads` and `conversion_rate`."""
+
+import math
+from collections.abc import Iterable, Mapping
+from itertools import combinations
+from typing import Any
+
+_Z_95, _Z_ONE_SIDED = 1.96, 1.645
+
+
+def interval(row: Mapping[str, Any]) -> tuple[float, float]:
+    """Wilson's, at 95%."""
+    rate, spread = row["conversion_rate"], _Z_95**2 / row["holdout_leads"]
+    half = math.sqrt(spread * rate * (1 - rate) + spread**2 / 4)
+    return max((rate + spread / 2 - half) / (1 + spread), 0), min((rate + spread / 2 + half) / (1 + spread), 1)
+
+
+def in_words(row: Mapping[str, Any]) -> str:
+    return (
+        ""
+        if row["conversion_rate"] is None
+        else "{:.1%} ({:.0%} to {:.0%})".format(row["conversion_rate"], *interval(row))
+    )
+
+
+def inversions(rows: Iterable[Mapping[str, Any]]) -> list[str]:
+    """A sentence for each grade that converts worse than a lower one, by more than chance explains."""
+    known, found = sorted((row for row in rows if row["conversion_rate"] is not None), key=lambda row: row["grade"]), []
+    for better, worse in combinations(known, 2):
+        sizes, rates = ([row[key] for row in (better, worse)] for key in ("holdout_leads", "conversion_rate"))
+        pooled = (sizes[0] * rates[0] + sizes[1] * rates[1]) / sum(sizes)
+        if rates[1] - rates[0] > _Z_ONE_SIDED * math.sqrt(pooled * (1 - pooled) * (1 / sizes[0] + 1 / sizes[1])):
+            found.append(
+                f"Grade {better['grade']} converts worse than {worse['grade']}: {rates[0]:.0%} against {rates[1]:.0%}. "
+                "The leads may have changed since the model was trained."
+            )
+    return found

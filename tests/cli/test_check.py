@@ -1,0 +1,58 @@
+"""`leadhive check` has the server compile the YAML's SQL."""
+
+import pytest
+
+from leadhive.cli.yaml_sql import sql_checks
+from leadhive.errors import LeadhiveError
+from tests.support.command import leadhive
+from tests.support.leads import config, leads
+from tests.support.team import june
+
+
+def configure(team, given, function):
+    """With that function in every place that takes SQL."""
+    day = f"{function}('2022-06-01')"
+    features = {"weekday": {"sql": day, "type": "number"}}
+    settings = config(given("leads", leads(5)), {"holds": "static", "day": None, "user": "lead_id"}, features=features)
+    settings["scorers"]["scoring"] |= {"train_where": f"{day} > visits", "score_where": f"{day} > 0 -- why"}
+    orders = given("orders", {"id": ["a"], "dt": ["2022-06-01"]}, "dt")
+    settings["sources"]["orders"] = {"table": orders, "holds": "events", "id": "id", "day": "dt"}
+    count = {"kind": "statistic", "source": "orders", "aggregate": "count"}
+    cases = [{"when": f"scoring.grade = 'A' AND orders_7d > {day}", "then": "orders_7d / orders_30d"}]
+    tags = {
+        "orders_7d": count | {"window": 7, "where": f"{day} > 0"},
+        "orders_30d": count | {"window": 30},
+        "pace": {"kind": "rule", "cases": cases, "else": "slow or none"},
+    }
+    team.configure(**settings, population="orders", tags=tags)
+
+
+@pytest.mark.template("warehouse/compile.sql", "tags/no_user.sql")
+def test_each_piece_of_sql_is_compiled_and_a_result_that_reads_as_an_expression_warns(team, given, caplog):
+    def refused(function):
+        configure(team, given, function)
+        for check in sql_checks(team.on(june(1))):
+            try:
+                check()
+            except LeadhiveError as error:
+                assert function in str(error)
+                yield str(error).partition(":")[0]
+
+    assert list(refused("dayofweek")) == []
+    assert [text for text in caplog.messages if "never computed" in text] == [
+        "tags.pace: users get the text 'orders_7d / orders_30d' itself. A `then` or an `else` is never computed."
+    ]
+    assert list(refused("dayofweak")) == [
+        *(f"scorers.scoring.{key}" for key in ("train_where", "score_where", "features.weekday.sql")),
+        "tags.orders_7d.where",
+        "tags.pace",
+    ]
+
+
+@pytest.mark.slow
+@pytest.mark.hive_is_full
+def test_the_command_names_the_key_and_shows_the_warning(team, given):
+    configure(team, given, "dayofweak")
+    printed = leadhive("check", status=2).stderr
+    assert "scorers.scoring.features.weekday.sql: the server refuses this SQL" in printed
+    assert "users get the text 'orders_7d / orders_30d' itself" in printed
