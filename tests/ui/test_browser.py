@@ -2,54 +2,22 @@
 
 import io
 import os
+from datetime import timedelta
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.support import needs
-from tests.support.site import DAY, HOSTILE
+from tests.support.browser import cells, go
+from tests.support.site import DAY, HOSTILE, form_token
 
 pytestmark = [pytest.mark.slow, pytest.mark.hive_is_full]
 
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 STALLED_DOWNLOAD = """
-SELECT id, model_version, reasons FROM (SELECT * FROM {{ table | table }} LIMIT 1) AS one
+SELECT id, model_version, reasons FROM (SELECT * FROM {{ table | table }} WHERE p_date = '{{ day }}' LIMIT 1) AS one
 WHERE COALESCE(REFLECT('java.lang.Thread', 'sleep', LENGTH(id) * 0L + 6000L), '') <> 'x'
 """
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture
-def tab(site, request):
-    """Logged in through Airflow's form, and on leadhive's first page."""
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=needs.program("chromium"), args=QUIET)
-        page = browser.new_page(
-            viewport={"width": 1400, "height": 900}, color_scheme=getattr(request, "param", "light")
-        )
-        page.set_default_timeout(60_000)
-        trouble = []
-        page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda sent: sent.url.startswith((site.url, f"blob:{site.url}")) or trouble.append(sent.url))
-        page.goto(site.url)
-        page.locator("input[name=username]").fill("admin")
-        page.locator("input[name=password]").fill(site.password("admin"))
-        page.locator("button[type=submit]").click()
-        page.get_by_role("link", name="leadhive", exact=True).click()
-        yield page
-        browser.close()
-        assert trouble == []
-
-
-def cells(table):
-    expect(table).to_be_visible()
-    return [[cell.strip() for cell in row.locator("td").all_inner_texts()] for row in table.locator("tr:has(td)").all()]
-
-
-def go(frame, name):
-    frame.get_by_role("link", name=name, exact=True).first.click()
 
 
 @pytest.mark.parametrize("tab", ["light", "dark"], indirect=True)
@@ -82,7 +50,7 @@ def test_every_page_shows_what_was_published(site, tab, request):
     assert sorted(saved["id"]) == sorted(id.replace("=<", "'=<") for id in top)
 
     go(frame, "Models")
-    assert "last used" in cells(frame.locator("#versions"))[0][0]
+    assert "in use" in cells(frame.locator("#versions"))[0][0]
     expect(frame.locator(".charts figcaption")).to_have_text(["ROC", "Lift", "Calibration", "Importance"])
     expect(frame.locator(".heat-map")).to_contain_text("visits")
     assert cells(frame.locator("#drift"))[0][::2] == ["visits", "Drifted: over 0.25"]
@@ -111,6 +79,56 @@ def test_every_page_shows_what_was_published(site, tab, request):
     assert len(pd.read_csv(download.value.path())) == 200
     look("upload")
 
+    go(frame, "Days")
+    expect(frame.locator(f'#scoring [title="{DAY}: published"]')).to_be_visible()
+    look("days")
+
+
+def test_after_back_the_filters_say_what_the_page_shows(site, tab):
+    frame, before = tab.frame_locator("iframe"), str(DAY - timedelta(days=1))
+    frame.get_by_label("Grade").select_option("A")
+    expect(frame.get_by_role("heading", name="Top open leads of grade A")).to_be_visible()
+    tab.evaluate("history.back()")
+    expect(frame.get_by_role("heading", name="Top open leads", exact=True)).to_be_visible()
+    expect(frame.get_by_label("Grade")).to_have_value("")
+    with tab.expect_download() as download:
+        go(frame, "Download CSV")
+    assert download.value.suggested_filename == f"scoring_{DAY}.csv"
+
+    go(frame, "Tags")
+    link = frame.get_by_role("link", name="city", exact=True)
+    frame.get_by_label("Day").select_option(before)
+    expect(link).to_have_attribute("href", f"tag?name=city&day={before}")
+    tab.evaluate("history.back()")
+    expect(link).to_have_attribute("href", f"tag?name=city&day={DAY}")
+    expect(frame.get_by_label("Day")).to_have_value(str(DAY))
+
+
+def test_a_leads_link_keeps_the_lead_and_the_day(site, tab):
+    frame, before = tab.frame_locator("iframe"), str(DAY - timedelta(days=1))
+    frame.get_by_label("Day").select_option(before)
+    expect(frame.get_by_text(f"leads on {before}")).to_be_visible()
+    lead, grade, chance = cells(frame.locator("#top"))[3][:3]
+    go(frame, lead)
+    expect(frame.get_by_text(f"As of {before}")).to_be_visible()
+    assert [cell.strip() for cell in frame.locator("tr.chosen td").all_inner_texts()[:4]] == [
+        lead,
+        before,
+        grade,
+        chance,
+    ]
+
+
+def test_every_page_fits_a_phone(site, tab):
+    expect(tab.frame_locator("iframe").locator("#grades")).to_be_visible()
+    tab.set_viewport_size({"width": 390, "height": 800})
+    for route in ("scores", "models", "tags", "tag?name=city", "user?id=u0", "upload", "days"):
+        tab.goto(f"{site.url}/leadhive/{route}")
+        expect(tab.locator("main :is(table, form)").first).to_be_visible()
+        assert tab.evaluate("document.documentElement.scrollWidth") <= 390, route
+        for link in tab.locator("nav a").all():
+            expect(link).to_be_in_viewport(ratio=1)
+
 
 def test_a_slow_download_ends_its_page_of_progress(site, tab, tmp_path):
     (tmp_path / "ui").mkdir()
@@ -126,21 +144,35 @@ def test_a_slow_download_ends_its_page_of_progress(site, tab, tmp_path):
 
 def test_an_uploaded_list_becomes_a_tag(site, tab):
     frame = tab.frame_locator("iframe")
-    for dag_id in ("user_tags", "user_profile"):
-        site.airflow.unpause(dag_id)
+    site.airflow.call("PATCH", "dags/user_profile", {"is_paused": True})
     expect(frame.locator("#grades")).to_be_visible()
     go(frame, "Upload")
     content = "Survey, June\n\nName;User ID\nx;u1\ny;u2\nz;u2\nw;stranger\n".encode("utf-16")
     frame.get_by_label("File").set_input_files({"name": "Umfrage März.csv", "mimeType": "text/csv", "buffer": content})
     frame.get_by_role("button", name="Preview").click()
     assert cells(frame.locator("#rows")) == [[id, "true"] for id in ("u1", "u2", "u2", "stranger")]
-    frame.get_by_role("button", name="Import").click()
+    expect(frame.locator("#matches")).to_have_text("Of the first 3 ids, 2 belong to users.")
+    frame.get_by_role("button", name="Import").dblclick()
     assert cells(frame.locator("#report")) == [["4"], ["3"], ["1"], ["1"]]
+    expect(frame.get_by_text("is paused, so its run would never start")).to_be_visible()
+    for dag_id in ("user_tags", "user_profile"):
+        site.airflow.unpause(dag_id)
     for dag_id in ("user_tags", "user_profile"):
         assert [run["state"] for run in site.airflow.finished(dag_id, "scheduled")] == ["success"]
-    frame.get_by_role("button", name="Update the latest profiles").click()
+    inner = tab.locator("iframe").element_handle().content_frame()
+    inner.evaluate("location.reload()")
+    update = frame.get_by_role("button", name="Update the latest profiles")
+    expect(update).to_be_visible()
+    # The same request once more, as from a second tab.
+    action, admin = frame.locator("form").get_attribute("action"), site.client()
+    update.click()
+    assert admin.post(action, data={"token": form_token(admin)}).status_code == 200
+    assert admin.get(action).status_code == 200
     frame.get_by_role("link", name="See survey").click(timeout=300_000)
     assert cells(frame.locator("#values")) == [["no", "198", "99.0%"], ["yes", "2", "1.0%"]]
+    assert [len(site.airflow.runs(dag_id, "manual")) for dag_id in ("import_tag", "user_tags", "user_profile")] == [
+        1
+    ] * 3
     tab.go_back()
     go(frame, "Open the run")
     expect(tab.get_by_text("import_ids").first).to_be_visible()

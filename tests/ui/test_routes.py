@@ -14,7 +14,7 @@ from tests.support.site import DAY, form_token, loaded
 pytestmark = [pytest.mark.slow, pytest.mark.hive_is_full]
 
 STALLED = """
-SELECT * FROM (SELECT * FROM {{ table | table }} LIMIT 1) AS one
+SELECT * FROM (SELECT * FROM {{ table | table }} WHERE p_date = '{{ days[0] }}' LIMIT 1) AS one
 WHERE REFLECT('java.lang.Thread', 'sleep', LENGTH(id) * 0L + 10000L) = 'x'
 """
 QUERY = {"name": "city", "run": "none", "tag": "survey", "file": "from_page/0/a.csv"}
@@ -120,6 +120,10 @@ def test_a_lead_that_is_looked_up_names_its_user(site):
     lead, user = site.team.values("scoring_grade", DAY, "id, user_id")[0]
     assert f'It belongs to the user <a href="user?id={user}">' in loaded(site.client(), "user", id=lead).text
     assert "the lead with this id" not in loaded(site.client(), "user", id=user).text
+
+
+def test_an_id_that_was_pasted_with_spaces_is_found(site):
+    assert 'id="profile"' in loaded(site.client(), "user", id=" u7\N{NO-BREAK SPACE}\t").text
 
 
 def test_a_slow_query_shows_progress_while_other_pages_answer(site, tmp_path):

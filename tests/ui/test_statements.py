@@ -41,3 +41,15 @@ def test_only_the_first_groups_of_a_correlation_are_read(warehouse, given):
     table = given("pairs", {"group_value": ["b", "a", "a", "c"], "x": ["x"] * 4, "y": list("yyzy"), "r": [0.5] * 4})
     query = warehouse.render("ui/first_groups.sql", rows=read(warehouse, table, {}), groups=2)
     assert [row[::2] for row in values_of(warehouse, query)] == [("a", "y"), ("a", "z"), ("b", "y")]
+
+
+@pytest.mark.template("tags/known_ids.sql", "tags/import_sizes.sql")
+def test_a_previews_ids_and_a_tags_imports_are_counted(warehouse, given):
+    rows = {"user_id": ["a", "a", AWKWARD[0], "z"], "p_import": ["one", "two", "two", "two"], "tag": list("tttu")}
+    table = given("imports", rows, "tag")
+    users = read(warehouse, table, {"tag": "t"})
+    assert warehouse.row("tags/known_ids.sql", users=users, ids=["a", "z", *AWKWARD]) == {"known": 2}
+    assert values_of(warehouse, warehouse.render("tags/import_sizes.sql", table=table, name="t")) == [
+        ("one", 1),
+        ("two", 2),
+    ]

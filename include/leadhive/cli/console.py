@@ -13,6 +13,7 @@ from rich.console import Console
 from rich.table import Table
 
 from leadhive import paths
+from leadhive.models import conversion
 
 _STARTED = time.monotonic()
 
@@ -38,7 +39,7 @@ def show_grades(counts: Sequence[Mapping[str, Any]]) -> None:
     for title in ("leads", "open leads", "held-out conversion"):
         table.add_column(title, justify="right")
     for row in counts:
-        rate = "" if row["conversion_rate"] is None else f"{row['conversion_rate']:.1%}"
+        rate = conversion.in_words(row)
         table.add_row(row["grade"], f"{row['leads']:,}", f"{row['open_leads']:,}", rate)
     Console(file=results).print(table)
 

@@ -45,6 +45,8 @@ def init(
             found = infer(
                 file.name, table, rows, label=label, positive=positive, id_column=id_column, exclude=exclude or ()
             )
+        for note in table.notes:
+            console.tell(note)
         tell_inferred(found, table.headers)
         name = snake_case(file.stem)[:60]
         source = {"table": f"files.{name}", "holds": "static", "id": found.id or ROW_ID}

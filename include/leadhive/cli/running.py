@@ -13,8 +13,10 @@ from leadhive.cli.workspace import Workspace, workspace
 from leadhive.config.base import suggest
 from leadhive.config.days import last_ended_day
 from leadhive.config.loader import load_project
-from leadhive.config.project import Project
 from leadhive.errors import LeadhiveError
+
+# Airflow copies params by recursion, and would overflow its stack.
+MAX_NESTING = 50
 
 
 def run(
@@ -49,6 +51,7 @@ def repair(
         raise LeadhiveError(f"{source} has no days to repair. Rerun the days that read it, with `leadhive run`.")
     days = options.day_range(project, day, to)
     with workspace("repair", project) as space:
+        from leadhive.backfills import main_outputs
         from leadhive.tags.repairing import days_reached, refresh_partials
         from leadhive.warehouse.marks import ensure_marks
 
@@ -61,17 +64,6 @@ def repair(
         for each in reached:
             run_days(space, [dag for dag in published if each in published[dag]], [each], {}, as_backfill=True)
     console.show(f"Redid {len(reached)} published days" + (f", {reached[0]} to {reached[-1]}." if reached else "."))
-
-
-def main_outputs(project: Project) -> dict[str, str]:
-    """The table that each daily DAG is there for, by DAG id, in the order in which they follow each other."""
-    from leadhive.models.tables import ScorerTables
-    from leadhive.tags.tables import TagTables
-
-    tables = {name: ScorerTables(project, name).results.name for name in project.scorers}
-    if project.population:
-        tables = {"user_tags": TagTables(project).base, **tables, "user_profile": TagTables(project).profile}
-    return {project.dag_prefix + name: table for name, table in tables.items()}
 
 
 def run_days(
@@ -88,6 +80,16 @@ def _read_conf(conf: str) -> dict[str, Any]:
         params = json.loads(conf)
     except (ValueError, RecursionError) as error:
         raise LeadhiveError(f"--conf is not JSON: {error}.") from None
+    level = [params]
+    for _ in range(MAX_NESTING):
+        level = [
+            inner
+            for each in level
+            if isinstance(each, dict | list)
+            for inner in (each.values() if isinstance(each, dict) else each)
+        ]
+    if level:
+        raise LeadhiveError(f"--conf may be nested {MAX_NESTING} deep.")
     if not isinstance(params, dict):
         raise LeadhiveError('--conf must be a JSON object, such as {"retrain": true}.')
     return params

@@ -1,5 +1,7 @@
 """The web app: its routes, and the page that each kind of failure gets."""
 
+import logging
+import threading
 from pathlib import Path
 
 from airflow.api_fastapi.core_api.security import get_user
@@ -8,12 +10,14 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from leadhive.errors import LeadhiveError, TransientError
-from leadhive.ui import exports, models, scores, tags, upload, user
+from leadhive.ui import days, exports, imports, models, scores, tags, upload, user, words
 from leadhive.ui.loading import Loader, StillLoading
 from leadhive.ui.rendering import Notice, page, redirect
 from leadhive.ui.visit import VisitDep
 
-_ROUTERS = (scores.router, models.router, tags.router, user.router, upload.router, exports.router)
+log = logging.getLogger(__name__)
+
+_PAGES = (scores, models, tags, user, upload, imports, exports, days)
 _REFUSALS = {401: "Log in to Airflow first", 403: "Not allowed", 404: "Not found"}
 
 
@@ -22,8 +26,10 @@ def create_app(config_dir: Path) -> FastAPI:
     app = FastAPI(openapi_url=None, dependencies=[Depends(get_user)])
     app.state.config_dir = config_dir
     app.state.loader = Loader()
-    for router in _ROUTERS:
-        app.include_router(router)
+    # Held while runs are started, so that the second of two clicks finds what the first did.
+    app.state.starting = threading.Lock()
+    for module in _PAGES:
+        app.include_router(module.router)
     app.add_api_route("/", _first_page)
     for kind in (StillLoading, Notice, LeadhiveError, OSError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _explain)
@@ -42,7 +48,9 @@ def _explain(request: Request, error: Exception) -> Response:
         case Notice():
             status, title, text = error.status, error.title, error.advice
         case TransientError():
-            status, title, text = 503, "A server does not answer", f"{error} Reload this page once it is back."
+            log.warning("%s", error)
+            status, title = 503, "A server does not answer"
+            text = f"{words.for_page(str(error))} Reload this page once it is back."
         case OSError():
             advice = "Check `artifacts`, `uploads` and `exports` in the YAML, and that the API server may use them."
             status, title, text = 503, "A file cannot be reached", f"{error.strerror or error}. {advice}"
@@ -52,5 +60,6 @@ def _explain(request: Request, error: Exception) -> Response:
             problems = (f"{each['loc'][-1]}: {each['msg']}." for each in error.errors())
             status, title, text = 400, "This address is not valid", " ".join(problems)
         case _:
-            status, title, text = 422, "This cannot be done yet", str(error)
+            log.info("%s", error)
+            status, title, text = 422, "This cannot be done yet", words.for_page(str(error))
     return page(request, "notice", status, title=title, text=text)

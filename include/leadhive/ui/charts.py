@@ -22,13 +22,13 @@ def stacked(days: Sequence[date], series: Series, colours: tuple[str, ...] = _CO
 
 
 def lines(days: Sequence[date], series: Series, **options: Any) -> Markup:
-    return _over_days(pygal.Line, days, series, _COLOURS, include_x_axis=True, **options)
+    return _over_days(pygal.Line, days, series, _COLOURS, include_x_axis=True, allow_interruptions=True, **options)
 
 
 def _over_days(kind: Any, days: Sequence[date], series: Series, colours: tuple[str, ...], **options: Any) -> Markup:
     labels = {"x_labels_major_count": min(len(days), 6), "show_minor_x_labels": False, "truncate_label": -1}
     legend = {"show_legend": len(series) > 1, "truncate_legend": 24}
-    chart = kind(**settings(colours, width=560, height=230, max_scale=5, **labels, **legend, **options))
+    chart = kind(**settings(colours, width=560, height=230, max_scale=5, **labels | legend | options))
     chart.x_labels = [f"{day:%b} {day.day}" for day in days]
     for name, values in list(series.items())[:MOST_SERIES]:
         chart.add(name, [values.get(day.isoformat()) for day in days])

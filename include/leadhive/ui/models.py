@@ -1,18 +1,19 @@
 """The Models page, and the results of the correlation DAG."""
 
 from collections import defaultdict
+from datetime import datetime
 from typing import Any
 
 from fastapi import APIRouter, Response
 from markupsafe import Markup
 
-from leadhive.analysis.correlation import correlation_table
+from leadhive.analysis.correlation import correlation_table, rewriting
 from leadhive.config.base import suggest
 from leadhive.errors import LeadhiveError
 from leadhive.models.registry import Registry
 from leadhive.models.report import heat_map, report_section
 from leadhive.models.tables import ScorerTables
-from leadhive.ui import charts
+from leadhive.ui import charts, runs
 from leadhive.ui.published import HISTORY_DAYS, days_of, exists, rows_on
 from leadhive.ui.rendering import Notice, page
 from leadhive.ui.scores import choose_scorer
@@ -31,7 +32,8 @@ router = APIRouter()
 @router.get("/models")
 def models(visit: VisitDep, scorer: str = "", version: str = "") -> Response:
     scorer = choose_scorer(visit, scorer, graded=False)
-    return page(visit.request, "models", scorer=scorer, scorers=visit.scorers(), **visit.load(_models, scorer, version))
+    found = visit.load(_models, scorer, version, runs.last_end(visit, scorer, "manage_model"))
+    return page(visit.request, "models", scorer=scorer, scorers=visit.scorers(), **found)
 
 
 @router.get("/correlations")
@@ -40,7 +42,7 @@ def correlations(visit: VisitDep, table: str = "") -> Response:
     return page(visit.request, "correlations", **visit.load(_correlations, table))
 
 
-def _models(run: Run, scorer: str, asked: str) -> dict[str, Any]:
+def _models(run: Run, scorer: str, asked: str, _as_of: datetime | None) -> dict[str, Any]:
     tables, dag_id = ScorerTables(run.project, scorer), run.project.dag_prefix + scorer
     versions = sorted(_all_rows(run, tables.model.name), key=lambda row: row["model_version"], reverse=True)
     if not versions:
@@ -52,29 +54,38 @@ def _models(run: Run, scorer: str, asked: str) -> dict[str, Any]:
     for row in versions:
         about = (each for each in decisions if row["model_version"] == (each["challenger"] or each["model_version"]))
         row["decisions"] = list(about)
-    days = days_of(run, tables.drift.name)[-HISTORY_DAYS:]
-    drift = rows_on(run, tables.drift.name, days)
+    history, published = registry.history(run.day), days_of(run, tables.drift.name)
+    in_use = history[-1] if history else None
+    last_used = next((row["model_version"] for row in rows_on(run, tables.drift.name, published[-1:])), None)
+    shown = asked or in_use or names[0]
+    days = [day for day in published if str(day) >= versions[names.index(shown)]["p_date"]]
+    days = days[-HISTORY_DAYS:] if shown == last_used else days[:HISTORY_DAYS]
+    drift = rows_on(run, tables.drift.name, days, model_version=shown)
+    days = [day for day in days if str(day) in {row["p_date"] for row in drift}]
     latest = sorted((row for row in drift if row["p_date"] == str(days[-1])), key=lambda row: -row["psi"])
-    in_use = latest[0]["model_version"] if latest else next(reversed(registry.history(run.day)), None)
     psi = {
         top["feature"]: {row["p_date"]: row["psi"] for row in drift if row["feature"] == top["feature"]}
         for top in latest
     }
-    shown = asked or in_use or names[0]
+    counted = [day for day in days[-1:] if day in days_of(run, tables.gradecount.name)]
+    counts = sorted(rows_on(run, tables.gradecount.name, counted), key=lambda row: row["grade"])
     return {
         "versions": versions,
         "in_use": in_use,
+        "last_used": last_used,
+        "last_day": published[-1] if published else None,
+        "rolled_back": {each["champion"] for each in decisions if each["action"] == "rollback"} - set(history),
         "shown": shown,
-        "report": _report(registry, shown),
+        "report": _report(registry, shown, counts),
         "drift": latest,
         "drift_limit": run.project.scorers[scorer].drift_psi,
         "drift_chart": charts.lines(days, psi) if latest else None,
     }
 
 
-def _report(registry: Registry, version: str) -> Markup:
+def _report(registry: Registry, version: str, counts: list[Row]) -> Markup:
     try:
-        return Markup(report_section(registry.metadata(version)))
+        return Markup(report_section(registry.metadata(version), counts))
     except LeadhiveError as error:
         return Markup('<p class="warning">{}</p>').format(error)
 
@@ -92,7 +103,9 @@ def _correlations(run: Run, asked: str) -> dict[str, Any]:
     table = correlation_table(run.project).name
     published = set(map(str, days_of(run, table)))
     found = sorted(partitions(run.warehouse, table), key=lambda each: each["p_date"]) if published else []
-    latest = {each["table_name"]: each["p_date"] for each in found if each["p_date"] in published}
+    names = {each["table_name"] for each in found}
+    whole = {name: published - set(map(str, days_of(run, rewriting(run.project, name)))) for name in names}
+    latest = {each["table_name"]: each["p_date"] for each in found if each["p_date"] in whole[each["table_name"]]}
     if not latest:
         raise Notice("No correlation has been computed yet", "Trigger the DAG correlation with a table.")
     if (name := asked or max(latest, key=latest.__getitem__)) not in latest:

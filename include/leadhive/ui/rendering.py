@@ -8,6 +8,7 @@ import jinja2
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
+from leadhive.models import conversion
 from leadhive.ui import words
 
 # A download or a page holds users' data, so no cache may keep it and no browser may guess its type.
@@ -53,7 +54,11 @@ _ENVIRONMENT = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_ENVIRONMENT.globals.update(link=link, dag_link=dag_link)
+_ENVIRONMENT.globals.update(link=link, dag_link=dag_link, conversion=conversion)
 _ENVIRONMENT.filters.update(
-    plain=words.plain, percent=words.percent, decimals=words.decimals, tag_value=words.tag_value
+    plain=words.plain,
+    percent=words.percent,
+    decimals=words.decimals,
+    tag_value=words.tag_value,
+    for_page=words.for_page,
 )

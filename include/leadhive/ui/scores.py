@@ -95,7 +95,11 @@ def explained(run: Run, scorer: str, leads: Iterable[Row]) -> list[Row]:
         # Without the model's files, a yes is merely shown as 1.
         with suppress(LeadhiveError):
             yes_or_no = words.yes_or_no_features(registry.metadata(version))
-    return [lead | {"reasons": words.reasons(lead.get("reasons"), yes_or_no)} for lead in leads]
+    return [
+        lead | {"reasons": words.reasons(stored, yes_or_no), "has_reasons": stored is not None}
+        for lead in leads
+        for stored in [lead.get("reasons")]
+    ]
 
 
 def _summary(run: Run, scorer: str, day: date | None) -> dict[str, Any]:
@@ -104,7 +108,10 @@ def _summary(run: Run, scorer: str, day: date | None) -> dict[str, Any]:
     days = days_up_to(published, day, run.project.dag_prefix + scorer)
     history = rows_on(run, tables.gradecount.name, days)
     # The counts are marked last, so their mark covers the top leads too.
-    top = sorted(rows_on(run, tables.top.name, days[-1:]), key=lambda lead: (-lead["probability"], lead["id"]))
+    best = rows_on(run, tables.top.name, days[-2:])
+    has_new_model = len({lead["model_version"] for lead in best}) > 1
+    top = [lead | {"has_new_model": has_new_model} for lead in best if lead["p_date"] == str(days[-1])]
+    top.sort(key=lambda lead: (-lead["probability"], lead["id"]))
     mix = {grade: {row["p_date"]: row["leads"] for row in history if row["grade"] == grade} for grade in GRADES}
     return {
         "day": days[-1],
@@ -138,4 +145,6 @@ def _write_csv(
 
 
 def _sides(lead: Row) -> list[str]:
+    if not lead["has_reasons"]:
+        return ["not worked out for this grade"] * 2
     return ["; ".join(side) for side in lead["reasons"].values()]

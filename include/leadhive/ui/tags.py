@@ -1,13 +1,15 @@
 """The Tags page: the catalogue, and one tag over time."""
 
 import json
-from collections import Counter, defaultdict
+from collections import Counter
+from collections.abc import Iterable
 from datetime import date
 from typing import Any
 
 from fastapi import APIRouter, Response
 
 from leadhive.config.base import suggest
+from leadhive.tags.profile import MOST_COMMON
 from leadhive.tags.tables import TagTables
 from leadhive.ui import charts, words
 from leadhive.ui.published import days_of, days_up_to, rows_on
@@ -63,17 +65,29 @@ def _history(run: Run, name: str, day: date | None) -> dict[str, Any]:
         advice = "Run user_tags and user_profile for that day." if is_new else suggest(name, run.project.tags)
         raise Notice(f"There is no tag {name} on {days[-1]}", advice, 404)
     values = _most_common_first(rows_on(run, tables.values.name, days, tag=name))
-    series: dict[str, Counter[str]] = defaultdict(Counter)
-    for row in values:
-        series[words.tag_value(row["value"], entries[str(days[-1])]["type"])][row["p_date"]] += row["users"]
+    shown = entries[str(days[-1])]
+    common = [row for row in values if row["p_date"] == str(days[-1])]
+    series = {
+        words.tag_value(row["value"], shown["type"]): _users_by_day(row["value"], values, entries) for row in common
+    }
     coverage = {"coverage": {p_date: entry["coverage"] for p_date, entry in entries.items()}}
     return {
         "day": days[-1],
-        "entry": _parsed(entries[str(days[-1])]),
-        "common": [row for row in values if row["p_date"] == str(days[-1])],
-        "values_chart": charts.stacked(days, series) if series else None,
+        "entry": _parsed(shown),
+        "common": common,
+        "has_gaps": any(None in users.values() for users in list(series.values())[: charts.MOST_SERIES]),
+        "values_chart": charts.lines(days, series, value_formatter="{:,.0f}".format, show_legend=True)
+        if series
+        else None,
         "coverage_chart": charts.lines(days, coverage, range=(0, 1), value_formatter="{:.0%}".format),
     }
+
+
+def _users_by_day(value: str, values: list[Row], p_dates: Iterable[str]) -> dict[str, int | None]:
+    """None where the value was not among the day's most common ones, which are all that is stored."""
+    listed = Counter(row["p_date"] for row in values)
+    users = {row["p_date"]: row["users"] for row in values if row["value"] == value}
+    return {p_date: users.get(p_date, 0 if listed[p_date] < MOST_COMMON else None) for p_date in p_dates}
 
 
 def _most_common_first(values: list[Row]) -> list[Row]:

@@ -1,37 +1,37 @@
-"""The Upload page: a file is stored, previewed, imported, and then brought into the day's profiles."""
+"""The Upload page: a file is stored, and previewed as an import would read it."""
 
 import shutil
 from collections.abc import AsyncIterator
-from datetime import date
+from datetime import date, datetime
 from itertools import islice
 from pathlib import PurePosixPath
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Response
-from fastapi.concurrency import run_in_threadpool
-from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 from starlette.datastructures import FormData, UploadFile
 
-from leadhive.config.days import last_ended_day, refuse_unended
+from leadhive.config.days import last_ended_day
 from leadhive.config.project import Project
 from leadhive.config.tags import Imported
 from leadhive.errors import LeadhiveError
 from leadhive.files import snake_case
 from leadhive.tags.import_inputs import ids_in_file
+from leadhive.tags.imported import imports_of
+from leadhive.tags.importing import known_users
 from leadhive.tags.tables import TagTables
 from leadhive.ui import runs
 from leadhive.ui.exports import latest_exports
-from leadhive.ui.loading import in_session
+from leadhive.ui.forms import MAX_MEGABYTES, form_to_trigger
+from leadhive.ui.published import exists
 from leadhive.ui.rendering import page, redirect
 from leadhive.ui.visit import VisitDep
 from leadhive.warehouse import storage
-from leadhive.warehouse.marks import ensure_marks, pending
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import new_token
 
-MAX_MEGABYTES = 200
 SHOWN_ROWS = 10
+CHECKED_ROWS = 500
 _SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".parquet")
 
 Short = Annotated[str, Field(max_length=200)]
@@ -53,25 +53,12 @@ class Reading(BaseModel, frozen=True):
     sheet: Short = ""
 
 
-class Import(Reading, frozen=True):
-    day: date
-    mode: Literal["replace", "append"]
-
-
-async def own_form(visit: VisitDep) -> AsyncIterator[FormData]:
-    """Nothing of the body is read before the user's right and its size are known."""
-    await run_in_threadpool(visit.must_trigger, "import_tag")
-    headers = visit.request.headers
-    if "content-length" not in headers or "transfer-encoding" in headers:
-        raise HTTPException(411, "The request must say how long it is.")
-    if int(headers["content-length"]) > MAX_MEGABYTES * 10**6:
-        raise HTTPException(413, f"A file may have up to {MAX_MEGABYTES} MB. Import a larger list from a table.")
-    async with visit.request.form(max_files=1, max_fields=20, max_part_size=10_000) as form:
-        visit.check_form(form.get("token"))
+async def _form(visit: VisitDep) -> AsyncIterator[FormData]:
+    async with form_to_trigger(visit, "import_tag") as form:
         yield form
 
 
-OwnForm = Annotated[FormData, Depends(own_form)]
+ImportForm = Annotated[FormData, Depends(_form)]
 
 
 @router.get("/upload")
@@ -82,6 +69,7 @@ def upload_page(visit: VisitDep) -> Response:
         "upload",
         tags=_imported(visit.project),
         token=visit.form_token if visit.may_trigger("import_tag") else None,
+        may_list=visit.may_read("import_tag"),
         megabytes=MAX_MEGABYTES,
         exports=latest_exports(visit.project) if visit.may_read("export_audience") else None,
         prefix=visit.project.dag_prefix,
@@ -89,9 +77,9 @@ def upload_page(visit: VisitDep) -> Response:
 
 
 @router.post("/upload")
-def store(visit: VisitDep, form: OwnForm) -> Response:
+def store(visit: VisitDep, form: ImportForm) -> Response:
     file, tag = form.get("file"), str(form.get("tag"))
-    _tag(visit.project, tag)
+    imported_tag(visit.project, tag)
     if not isinstance(file, UploadFile) or not file.filename:
         raise LeadhiveError("Choose a file to upload.")
     # The sender's name only helps to recognize the file. The path is made here.
@@ -108,74 +96,45 @@ def store(visit: VisitDep, form: OwnForm) -> Response:
 @router.get("/preview")
 def preview(visit: VisitDep, reading: Annotated[Reading, Query()]) -> Response:
     visit.must_trigger("import_tag")
-    project, tag = visit.project, _tag(visit.project, reading.tag)
+    project, tag = visit.project, imported_tag(visit.project, reading.tag)
+    shown = {"reading": reading.model_dump(), "token": visit.form_token, "once": new_token()}
     try:
-        found, problem = visit.loader.get((reading, tag), lambda: _read(project, tag, reading), slow=True), None
+        found = visit.loader.get((reading, tag), lambda: _read(project, tag, reading), slow=True)
     except LeadhiveError as error:
-        found, problem = None, str(error)
-    shown = {"reading": reading.model_dump(), "found": found, "problem": problem, "token": visit.form_token}
-    return page(visit.request, "preview", 422 if problem else 200, day=last_ended_day(project.timezone), **shown)
-
-
-@router.post("/import")
-def start_import(visit: VisitDep, form: OwnForm) -> Response:
+        return page(visit.request, "preview", 422, problem=str(error), **shown)
     try:
-        asked = Import.model_validate(dict(form))
-    except ValidationError as error:
-        raise RequestValidationError(error.errors()) from None
-    _tag(visit.project, asked.tag)
-    refuse_unended(asked.day, visit.project.timezone)
-    runs.refuse_unready(visit, "import_tag")
-    return redirect("import", run=runs.start(visit, "import_tag", asked.model_dump(mode="json", exclude_defaults=True)))
+        effect = visit.load(_effect, reading.tag, found["checked"], runs.last_end(visit, "import_tag"), slow=True)
+    except LeadhiveError as error:
+        effect = {"problem": str(error)}
+    shown |= {"found": found, "effect": effect}
+    return page(visit.request, "preview", day=last_ended_day(project.timezone), problem=None, **shown)
 
 
-@router.get("/import")
-def follow_import(visit: VisitDep, run: str, tags: str = "", profile: str = "") -> Response:
-    visit.must_read("import_tag")
-    imported, later = runs.find(visit, "import_tag", run), {"user_tags": tags, "user_profile": profile}
-    updates = [runs.find(visit, dag, run_id) for dag, run_id in later.items() if run_id and visit.may_read(dag)]
-    states = {each.state for each in (imported, *updates)}
-    is_over = "failed" in states or states == {"success"}
-    token = visit.form_token if all(map(visit.may_trigger, ("user_tags", "user_profile"))) else None
-    shown = {"imported": imported, "updates": updates, "token": token}
-    return page(visit.request, "import", refresh=None if is_over else 2, **shown)
+def imported_tag(project: Project, name: str) -> Imported:
+    if name not in _imported(project):
+        raise HTTPException(404, f"There is no imported tag {name}. Add it to the YAML, with kind: imported.")
+    return _imported(project)[name]
 
 
-@router.post("/refresh")
-def refresh_profiles(visit: VisitDep, form: OwnForm) -> Response:
-    """Redoes the imported tag, and what is made from it, for the latest day."""
-    visit.must_trigger("user_tags")
-    visit.must_trigger("user_profile")
-    imported, day = runs.find(visit, "import_tag", str(form.get("run"))), last_ended_day(visit.project.timezone)
-    runs.refuse_unready(visit, "user_tags", "user_profile")
-
-    def start_both(run: Run) -> dict[str, str]:
-        # Marked first, so that user_profile waits for the new tags instead of reading the old.
-        mark = pending(TagTables(run.project).base)
-        ensure_marks(run.warehouse)
-        marked = {day} - run.marks.days(mark)
-        run.marks.mark(mark, marked)
-        try:
-            tags_run = runs.start(visit, "user_tags", {"day": str(day), "tags": [imported.conf.get("tag")]})
-        except BaseException:
-            run.marks.unmark(mark, marked)
-            raise
-        return {"tags": tags_run, "profile": runs.start(visit, "user_profile", {"day": str(day)})}
-
-    return redirect("import", run=imported.run_id, **in_session(visit.project, start_both))
+def stored_imports(run: Run, tag: str) -> list[dict[str, str]]:
+    return imports_of(run, tag) if exists(run, TagTables(run.project).imported.name) else []
 
 
 def _imported(project: Project) -> dict[str, Imported]:
     return {name: tag for name, tag in project.tags.items() if isinstance(tag, Imported)}
 
 
-def _tag(project: Project, name: str) -> Imported:
-    if name not in _imported(project):
-        raise HTTPException(404, f"There is no imported tag {name}. Add it to the YAML, with kind: imported.")
-    return _imported(project)[name]
-
-
 def _read(project: Project, tag: Imported, reading: Reading) -> dict[str, Any]:
     with ids_in_file(project, reading.model_dump(), tag.type) as ids:
-        rows = (row for batch in ids.batches() for row in batch.slice(0, SHOWN_ROWS).to_pylist())
-        return {"rows": ids.rows, "notes": ids.notes, "first": list(islice(rows, SHOWN_ROWS))}
+        rows = (row for batch in ids.batches() for row in batch.slice(0, CHECKED_ROWS).to_pylist())
+        first = list(islice(rows, CHECKED_ROWS))
+        checked = tuple(sorted({row["user_id"] for row in first}))
+        return {"rows": ids.rows, "notes": ids.notes, "first": first[:SHOWN_ROWS], "checked": checked}
+
+
+def _effect(run: Run, tag: str, ids: tuple[str, ...], _as_of: datetime | None) -> dict[str, Any]:
+    """How many of the ids are users, and the last day on which the tag's list was replaced."""
+    users = known_users(run) if ids else None
+    replaced = [date.fromisoformat(each["p_date"]) for each in stored_imports(run, tag) if each["p_mode"] == "replace"]
+    known = run.warehouse.row("tags/known_ids.sql", users=users, ids=ids)["known"] if users else None
+    return {"known": known, "replaced_on": max(replaced, default=None), "problem": None}

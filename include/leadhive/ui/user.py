@@ -1,5 +1,7 @@
 """The User page: one id's tags, live values and grades."""
 
+import string
+from datetime import date
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
@@ -11,7 +13,7 @@ from leadhive.realtime.reading import open_store
 from leadhive.tags.tables import TagTables
 from leadhive.ui.published import days_of, rows_on
 from leadhive.ui.rendering import page
-from leadhive.ui.scores import explained
+from leadhive.ui.scores import Day, explained
 from leadhive.ui.visit import VisitDep
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Row
@@ -19,37 +21,50 @@ from leadhive.warehouse.session import Row
 # Each is a scan of a whole partition.
 HISTORY_DAYS = 7
 MOST_ROWS = 700
+_PASTED_ALONG = string.whitespace + "\N{NO-BREAK SPACE}\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}"
+
+Id = Annotated[str, Query(max_length=1000)]
 
 router = APIRouter()
 
 
 @router.get("/user")
-def user(visit: VisitDep, id: Annotated[str, Query(max_length=1000)] = "") -> Response:
+def user(visit: VisitDep, id: Id = "", lead: Id = "", day: Day = None) -> Response:
     project = visit.project
     visit.must_read("user_profile", *project.scorers, *(["realtime_sync"] if project.live_tags else []))
     found: dict[str, Any] = {"profiles": [], "graded": {}, "live": None, "live_problem": None}
-    if id:
-        with_tags = bool(project.population) and visit.may_read("user_profile")
-        found |= visit.load(_history, id, with_tags, tuple(visit.scorers()), slow=True)
-        if project.live_tags and visit.may_read("realtime_sync"):
-            found |= _live(project, id)
-    return page(visit.request, "user", id=id, tags=project.tags, history_days=HISTORY_DAYS, **found)
+    with_tags = bool(project.population) and visit.may_read("user_profile")
+    # As it was given first, since an id may really have a space at its end.
+    for spelled in filter(None, dict.fromkeys([id, id.strip(_PASTED_ALONG)])):
+        found |= visit.load(_history, spelled, day, with_tags, tuple(visit.scorers()), slow=True) | {"id": spelled}
+        if found["profiles"] or found["graded"]:
+            break
+    id = found.pop("id", "")
+    if id and project.live_tags and visit.may_read("realtime_sync"):
+        found |= _live(project, id)
+    shown = {"id": id, "chosen": lead, "day": day, "tags": project.tags, "history_days": HISTORY_DAYS}
+    return page(visit.request, "user", **shown, **found)
 
 
-def _history(run: Run, id: str, with_tags: bool, scorers: tuple[str, ...]) -> dict[str, Any]:
+def _history(run: Run, id: str, last: date | None, with_tags: bool, scorers: tuple[str, ...]) -> dict[str, Any]:
+    def recent(table: str) -> list[date]:
+        return [day for day in days_of(run, table) if day <= (last or day)][-HISTORY_DAYS:]
+
     profile = TagTables(run.project).profile
     # By scorer, and by whether they are this user's: a lead and a user may have the same id and nothing else in common.
     graded: dict[tuple[str, bool], dict[str, list[Row]]] = {}
-    days = days_of(run, profile)[-HISTORY_DAYS:] if with_tags else []
+    days = recent(profile) if with_tags else []
     profiles, has_days = rows_on(run, profile, days, user_id=id), bool(days)
     for scorer in scorers:
         table = ScorerTables(run.project, scorer).results.name
-        if days := days_of(run, table)[-HISTORY_DAYS:]:
+        if days := recent(table):
             has_days = True
             rows = run.warehouse.rows("ui/leads_of.sql", table=table, days=days, id=id, limit=MOST_ROWS)
             rows.sort(key=lambda row: (row["p_date"], row["probability"]), reverse=True)
             for row in explained(run, scorer, rows):
                 graded.setdefault((scorer, row["user_id"] == id), {}).setdefault(row["id"], []).append(row)
+    for history in (history for leads in graded.values() for history in leads.values()):
+        history[0]["has_new_model"] = len({row["model_version"] for row in history[:2]}) > 1
     profiles.sort(key=lambda row: row["p_date"], reverse=True)
     own_first = dict(sorted(graded.items(), key=lambda part: not part[0][1]))
     return {"profiles": profiles, "graded": own_first, "has_days": has_days}

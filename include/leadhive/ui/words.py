@@ -2,10 +2,14 @@
 
 import json
 import math
+import re
 from collections.abc import Collection
 from decimal import Decimal
 
 from leadhive.models.versions import Metadata
+from leadhive.warehouse.acceptance import HOW_TO_ACCEPT
+
+_BROKE_OFF = "The warehouse broke off the query."
 
 
 def plain(value: object) -> str:
@@ -36,6 +40,16 @@ def decimals(number: float | None, places: int = 3) -> str:
     return "" if number is None else f"{number:.{places}f}"
 
 
+def for_page(message: str) -> str:
+    """A message that was written for a log or a terminal, without flags, params or what Java said."""
+    message = re.sub(
+        r"(?s)\S+\.sql(?: \(.*?\))? (?:failed: .*?(?:Exception|Error)\b.*|was cancelled.*)", _BROKE_OFF, message
+    )
+    message = re.sub(r"(?s) during \S+\.sql.*", ".", message)
+    message = re.sub(r"the option (\w+) \(--[\w-]+\)", lambda found: f"the field “{_title(found[1])}”", message)
+    return message.partition(HOW_TO_ACCEPT)[0]
+
+
 def yes_or_no_features(metadata: Metadata) -> set[str]:
     """Between 0 and 1, only a feature with no other values has the variance p(1 - p)."""
     return {
@@ -52,7 +66,9 @@ def reasons(stored: str | None, yes_or_no: Collection[str]) -> dict[str, list[st
     for reason in json.loads(stored or "[]"):
         name, value = reason["feature"], reason["value"]
         value = bool(value) if name in yes_or_no and value in (0, 1) else value
-        sides["for" if reason["contribution"] > 0 else "against"].append(
-            f"{name.replace('_', ' ').capitalize()}: {plain(value)}"
-        )
+        sides["for" if reason["contribution"] > 0 else "against"].append(f"{_title(name)}: {plain(value)}")
     return sides
+
+
+def _title(name: str) -> str:
+    return name.replace("_", " ").capitalize()

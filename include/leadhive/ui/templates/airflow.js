@@ -17,3 +17,21 @@ if (parent !== window) {
 }
 
 addEventListener("change", (event) => event.target.closest("form.filters")?.requestSubmit());
+
+// After Back, a browser restores what was last chosen in a filter, which is not what this page shows.
+addEventListener("pageshow", () => {
+  isSent = false;
+  setTimeout(() => document.querySelectorAll("form.filters").forEach((form) => form.reset()));
+});
+
+let isSent = false;
+addEventListener("submit", (event) => {
+  if (event.target.method === "post") {
+    if (isSent) event.preventDefault();
+    isSent = true;
+  }
+});
+
+// A page that reloads itself must not take away what is being typed.
+let isEdited = false;
+addEventListener("focusin", (event) => (isEdited ||= event.target.matches("input")));

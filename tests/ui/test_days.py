@@ -1,0 +1,72 @@
+"""Backfills from a browser that is not in the project's time zone."""
+
+from datetime import timedelta
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browser import go
+from tests.support.command import eventually
+from tests.support.site import DAY, form_token, loaded
+
+pytestmark = [pytest.mark.slow, pytest.mark.hive_is_full]
+
+BEFORE = DAY - timedelta(days=1)
+DAILY = ("user_tags", "scoring", "user_profile")
+
+
+def backfilled(site, dag_id):
+    runs = site.airflow.finished(dag_id, "backfill")
+    eventually(
+        lambda: all(
+            each["completed_at"] for each in site.airflow.call("GET", f"backfills?dag_id={dag_id}")["backfills"]
+        )
+    )
+    return [(run["partition_key"], run["state"]) for run in runs]
+
+
+def test_airflows_own_form_runs_the_days_that_were_chosen(site, tab):
+    site.airflow.unpause("user_tags")
+    expect(tab.frame_locator("iframe").locator("#grades")).to_be_visible()
+    tab.goto(f"{site.url}/dags/user_tags")
+    tab.get_by_role("button", name="Trigger").first.click()
+    tab.get_by_role("dialog").get_by_text("Backfill", exact=True).click()
+    for field in tab.get_by_role("dialog").locator("input[type=datetime-local]").all()[:2]:
+        field.fill(f"{BEFORE}T00:00")
+    tab.get_by_role("button", name="Run Backfill").click()
+    assert backfilled(site, "user_tags") == [(str(BEFORE), "success")]
+
+
+def test_the_calendar_shows_a_failed_day_and_refuses_a_backfill_that_would_not_start(site):
+    admin = site.client()
+    site.airflow.unpause("user_tags")
+    site.airflow.call("PATCH", "dags/scoring", {"is_paused": True})
+    site.airflow.trigger("user_tags", day=str(BEFORE), tags=["no_such_tag"])
+    site.airflow.finished("user_tags", "manual")
+    shown = loaded(admin, "days", month=f"{BEFORE:%Y-%m}").text
+    assert f'title="{BEFORE}: failed; the day is published all the same"' in shown
+    form = {"token": form_token(admin), "first": str(BEFORE), "last": str(DAY)}
+    for changes, message in (
+        ({}, "The DAG scoring is paused"),
+        ({"last": str(DAY + timedelta(days=1))}, "has not ended"),
+        ({"first": "2022-06-01"}, "must be from start_date"),
+    ):
+        assert message in admin.post("days", data=form | changes).text
+    assert site.airflow.runs("scoring", "backfill") == []
+
+
+@pytest.mark.full
+def test_a_range_is_backfilled_for_every_daily_dag_in_order(site, tab):
+    frame = tab.frame_locator("iframe")
+    for dag_id in DAILY:
+        site.airflow.unpause(dag_id)
+    expect(frame.locator("#grades")).to_be_visible()
+    go(frame, "Days")
+    for label in ("First day", "Last day"):
+        frame.get_by_label(label).fill(str(BEFORE))
+    frame.get_by_role("button", name="Backfill").dblclick()
+    expect(frame.locator(f'#user_profile [title^="{BEFORE}: running"]')).to_be_visible()
+    assert backfilled(site, "user_profile") == backfilled(site, "scoring") == [(str(BEFORE), "success")]
+    ends = [max(run["end_date"] for run in site.airflow.runs(dag_id, "backfill")) for dag_id in DAILY]
+    assert ends[0] < min(ends[1:])
+    expect(frame.locator(f'[title="{BEFORE}: published"]')).to_have_count(3)

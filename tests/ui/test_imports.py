@@ -1,0 +1,51 @@
+"""What the pages say before and after an import."""
+
+import html
+import re
+from datetime import timedelta
+
+import pytest
+
+from tests.support.command import eventually
+from tests.support.site import DAY, form_token, loaded
+
+pytestmark = [pytest.mark.slow, pytest.mark.hive_is_full]
+
+
+def previewed(admin, content):
+    """The preview's text, and its form."""
+    sent = admin.post("upload", data={"token": form_token(admin), "tag": "survey"}, files={"file": ("a.csv", content)})
+    text = loaded(admin, str(sent.url)).text
+    return html.unescape(text), dict(re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', text))
+
+
+def ended(admin, form, **fields):
+    url = str(admin.post("import", data={"mode": "replace", "day": str(DAY), **form, **fields}).url)
+    return html.unescape(eventually(lambda: "<progress>" not in (text := admin.get(url).text) and text, pause=1))
+
+
+def test_a_list_of_strangers_is_named_before_and_after_and_an_import_can_be_undone(site):
+    admin = site.client()
+    text, form = previewed(admin, "user_id\n7\n8\n")
+    assert "None of the first 2 ids is a user's" in text
+    failed = ended(admin, form)
+    assert "None of the 2 ids, such as '7', is a user's" in failed
+    assert "accept" not in failed.partition("<main>")[2]
+    assert 'id="report"' in ended(admin, form, accept="on")
+
+    text, form = previewed(admin, "user_id\nu1\n")
+    assert f"last replaced</a> on {DAY}" in text
+    assert f"It changes nothing from {DAY} on" in ended(admin, form, day=str(DAY - timedelta(days=1)))
+
+    def listed():
+        return re.findall(r'name="undo" value="(\w+)"', loaded(admin, "imports", tag="survey").text)
+
+    latest, *earlier = listed()
+    assert "The undoing is done" in ended(admin, {"token": form["token"], "tag": "survey", "undo": latest})
+    assert listed() == earlier
+
+
+def test_a_refusal_names_the_pages_field_and_no_flag(site):
+    text, _ = previewed(site.client(), "user_id\n北京用户\n".encode("gbk"))
+    assert "the field “Encoding”" in text
+    assert "--encoding" not in text
