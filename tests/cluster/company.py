@@ -77,8 +77,8 @@ class Company(ExitStack):
         admin.policy_set(policy_name="growth", user="airflow")
         hadoop = {
             "endpoint": f"http://{address}",
-            "access.key": "root",
-            "secret.key": PASSWORD,
+            # Hive keeps keys that are in its settings from its jobs.
+            "aws.credentials.provider": "com.amazonaws.auth.EnvironmentVariableCredentialsProvider",
             "path.style.access": "true",
         }
         return client, {f"fs.s3a.{key}": value for key, value in hadoop.items()}
@@ -105,10 +105,11 @@ class Company(ExitStack):
         self.run("airflow", "dags", "reserialize")
         self._serve("scheduler", [self.programs / "airflow", "scheduler", "--skip-serve-logs"])
         self._serve("dag-processor", [self.programs / "airflow", "dag-processor"])
-        for name in WORKERS:
-            options = ["--concurrency", 1, "--celery-hostname", name, "--skip-serve-logs"]
-            self._serve(name, [self.programs / "airflow", "celery", "worker", *options])
+        command = [self.programs / "airflow", "celery", "worker", "--concurrency", 1, "--skip-serve-logs"]
+        workers = [self._serve(name, [*command, "--celery-hostname", name]) for name in WORKERS]
         self._serve("api", [self.programs / "airflow", "api-server"])
+        for worker in workers:
+            worker.wait_until(lambda worker=worker: " ready." in worker.log.read_text())
 
     def add_user(self, name, role):
         details = ["-f", name, "-l", name, "-e", f"{name}@example.com"]

@@ -125,6 +125,8 @@ def airflow(version, python):
     packages = [f"apache-airflow=={version}", *providers, "psycopg2-binary", "asyncpg", "redis"]
     # Airflow 3.2 sets no upper limit for these, and its API server does not start with the newest.
     packages += ["fastapi==0.136.3", "cadwyn==7.0.0"]
+    # The Celery provider imports a function that this release has removed.
+    packages += ["celery<5.7"]
 
     def commands(folder):
         return [

@@ -12,7 +12,7 @@ from leadhive.config.days import days_between, last_ended_day
 from leadhive.local.engine import Engine
 from leadhive.warehouse.session import Warehouse
 from tests.cluster import downloads
-from tests.cluster.company import BUCKET, PREFIX, WORKERS, Company
+from tests.cluster.company import BUCKET, PASSWORD, PREFIX, WORKERS, Company
 from tests.support import manual
 from tests.support.command import eventually
 from tests.support.inputs import Inputs
@@ -42,7 +42,10 @@ def company(request, tmp_path_factory):
         (hive.folder / "lib").mkdir(parents=True)
         for jar in downloads.s3a_jars().glob("*aws*.jar"):
             (hive.folder / "lib" / jar.name).symlink_to(jar)
-        hive.start(hadoop, for_small_data=True)
+        with patch.context() as server_only:
+            server_only.setenv("AWS_ACCESS_KEY_ID", "root")
+            server_only.setenv("AWS_SECRET_ACCESS_KEY", PASSWORD)
+            hive.start(hadoop, for_small_data=True)
         company.callback(hive.stop)
         hive.wait()
         patch.setenv("AIRFLOW_CONN_HIVESERVER2_DEFAULT", hive.connection)
@@ -113,6 +116,17 @@ def test_a_scheduled_run_on_two_workers_starts_the_users_dag(company, scored):
     assert [(run["state"], run["partition_key"]) for run in followed] == [("success", str(DAY))]
 
 
+def test_a_triggered_run_starts_it_too(company, scored):
+    # Airflow 3.2 cannot give an event a key that its run lacks.
+    is_old = company.admin.call("GET", "version")["version"].startswith("3.2")
+    company.admin.call(
+        "POST", "dags/lead_scoring/dagRuns", {"logical_date": None, "partition_key": str(DAY) if is_old else None}
+    )
+    assert [run["state"] for run in company.admin.finished("lead_scoring", "manual")] == ["success"]
+    eventually(lambda: len(company.admin.runs("send_grades", "asset_triggered")) == 2, seconds=60)
+    assert {run["partition_key"] for run in company.admin.finished("send_grades", "asset_triggered")} == {str(DAY)}
+
+
 def test_a_user_who_may_read_one_dag_sees_only_its_pages(company, scored):
     company.run("airflow", "roles", "create", "Sales")
     company.run("airflow", "roles", "add-perms", "Sales", "-a", "can_read", "-r", "Website", "DAG:lead_scoring")
@@ -121,6 +135,7 @@ def test_a_user_who_may_read_one_dag_sees_only_its_pages(company, scored):
     first = loaded(sales, "")
     assert (str(first.url), 'id="top"' in first.text) == (f"{company.url}/leadhive/scores", True)
     assert 'id="versions"' in loaded(sales, "models").text
+    assert re.findall(r'class="calendar" id="(\w+)"', loaded(sales, "days").text) == ["lead_scoring"]
     assert [loaded(sales, route).status_code for route in ("tags", "upload", "correlations")] == [403] * 3
     assert httpx.get(f"{company.url}/leadhive/scores", trust_env=False).status_code == 401
     (view,) = (each for plugin in company.admin.call("GET", "plugins")["plugins"] for each in plugin["external_views"])

@@ -9,8 +9,7 @@ from leadhive.warehouse.server_errors import SqlError
 from tests.cluster import servers
 from tests.support.airflow_api import Airflow
 from tests.support.command import eventually, leadhive
-from tests.support.stalling import stall_the_write
-from tests.support.team import june
+from tests.support.stalling import is_writing, stall_the_write
 
 pytestmark = pytest.mark.parametrize("engine", [servers.param("hive3")], indirect=True, scope="session")
 
@@ -21,7 +20,7 @@ def test_a_task_whose_container_is_killed_is_retried(engine, team, given):
         airflow = Airflow(None, leadhive("up", "--port", 0).stdout)
         airflow.unpause("user_tags")
         (run,) = eventually(lambda: airflow.runs("user_tags", "scheduled"))
-        eventually((team.on(june(1)).artifacts / "writes").children)
+        eventually(lambda: is_writing(team))
         time.sleep(8)
         for container in eventually(engine.containers):
             container.kill()
