@@ -13,6 +13,7 @@ from leadhive.models.training import TrainingData, sample_of
 from leadhive.models.versions import Metadata, Version
 from leadhive.warehouse.acceptance import stop_unless_accepted
 from leadhive.warehouse.run import Run
+from leadhive.warehouse.volume import DEFAULT_SHARE
 
 
 def contest(
@@ -34,8 +35,7 @@ def contest(
         return decision(challenger, f"{champion.name} needs {', '.join(changed)}, which the YAML has changed")
     unseen = _unseen_by_both(run, leads, data, champion)
     if np.sum(np.bincount(unseen.labels) >= leads.scorer.contest_leads) < 2:
-        # A team's own model was chosen by hand, so it stays until there is evidence against it.
-        stays = champion.metadata.origin == "import" or _has_fallen(leads, challenger.metadata, champion.metadata)
+        stays = _stays_without_evidence(leads, challenger.metadata, champion.metadata)
         reason = (
             f"the {len(unseen.rows):,} rows that are new to both it and {champion.name} are too few to compare them"
         )
@@ -65,6 +65,11 @@ def labelled_after(run: Run, leads: Leads, rows: str, day: date) -> Sample | Non
         return sample_of(run, leads, newer)
     except NotEnoughDataError:
         return None
+
+
+def _stays_without_evidence(leads: Leads, new: Metadata, old: Metadata) -> bool:
+    """A team's own model was chosen by hand. And a model of far fewer rows may owe its own figure to luck."""
+    return old.origin == "import" or new.train_rows < old.train_rows * DEFAULT_SHARE or _has_fallen(leads, new, old)
 
 
 def _has_fallen(leads: Leads, new: Metadata, old: Metadata) -> bool:
