@@ -38,7 +38,7 @@ def as_the_task(folder: Path) -> None:
     """What a worker does: parse the DAG file, then run the step."""
     from leadhive import build_dags
     from leadhive.config.loader import load_project
-    from leadhive.tags.importing import import_ids
+    from leadhive.tags.import_tag import import_ids
     from leadhive.warehouse.run import Run, connect
 
     dag, project = next(dag for dag in build_dags(folder) if dag.dag_id == "import_tag"), load_project(folder)

@@ -1,6 +1,7 @@
 """The summary pages, against a query that counts the grades in the day's table: `python benchmarks/pages.py --help`."""
 
 import argparse
+import dataclasses
 import statistics
 import time
 from datetime import timedelta
@@ -14,6 +15,7 @@ from leadhive import paths
 from leadhive.config.days import days_between, last_ended_day
 from leadhive.local import demo_data
 from leadhive.local.airflow import USER, LocalAirflow
+from leadhive.warehouse.publishing import publish_as_it_stands
 
 DAY = last_ended_day("UTC")
 PAGES = ("scores", "models", "tags", "tag?name=gender")
@@ -42,9 +44,9 @@ CONFIG = {
 def publish(project, leads: int):
     """Scores 10,000 leads, multiplies the graded rows, and counts them as the DAG does. Returns the peer's query."""
     from leadhive.local.runner import Runner
-    from leadhive.models.counting import publish_counts
-    from leadhive.models.tables import ScorerTables
-    from leadhive.tags.tables import TagTables
+    from leadhive.models.grade_counts import publish_counts
+    from leadhive.models.schema import ScorerTables
+    from leadhive.tags.schema import TagTables
     from leadhive.warehouse import writing
     from leadhive.warehouse.loading import load
     from leadhive.warehouse.run import Run, connect
@@ -74,7 +76,8 @@ def publish(project, leads: int):
             days = f"LATERAL VIEW EXPLODE(ARRAY{tuple(map(str, earlier))}) earlier AS copied_to"
             select = f"SELECT {', '.join(columns)}, copied_to FROM {rows} {days}"
             warehouse.execute(f"INSERT OVERWRITE TABLE {table.name} PARTITION (p_date) {select}")
-            run.marks.mark(table.name, earlier)
+            for day in earlier:
+                publish_as_it_stands(dataclasses.replace(run, day=day), table.name)
         return warehouse.render("models/count_grades.sql", graded=writing.read(warehouse, tables.grade.name, today))
 
 
@@ -89,7 +92,7 @@ def main() -> None:
     parser.add_argument("--leads", type=int, default=10_000_000, help="a multiple of 10,000")
     options = parser.parse_args()
     with project_on_fresh_engine(**CONFIG) as (project, _):
-        from leadhive.ui.loading import KEPT_SECONDS
+        from leadhive.ui.background_reads import KEPT_SECONDS
         from leadhive.warehouse.run import connect
 
         counting, airflow = publish(project, options.leads), LocalAirflow(paths.home())

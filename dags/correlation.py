@@ -12,7 +12,9 @@ from airflow.sdk import DAG, Param
 
 from leadhive.analysis.correlation import correlate, correlation_table
 from leadhive.config.project import Project
-from leadhive.warehouse.dag import TABLE_NAME, Tasks, list_param, new_dag, text_param
+from leadhive.operators.dag import new_dag
+from leadhive.operators.params import TABLE_NAME, list_param, text_param
+from leadhive.operators.tasks import Tasks
 
 
 def build(project: Project) -> Iterator[DAG]:
@@ -23,6 +25,8 @@ def build(project: Project) -> Iterator[DAG]:
         "columns": list_param("Columns", "Two or more, one a line. Leave it empty for every column of numbers."),
         "group_by": text_param("Group by", "A column, for one matrix per value."),
     }
-    with new_dag(project, "correlation", __doc__, params) as dag:
-        Tasks(project).step(correlate, publishes=[correlation_table(project).name])
+    with new_dag(project, "correlation", __file__, __doc__, params) as dag:
+        Tasks(dag, project).step(
+            correlate, sql=["analysis/correlation.sql"], publishes=[correlation_table(project).name]
+        )
     yield dag

@@ -17,18 +17,20 @@ from collections.abc import Iterator
 
 from airflow.sdk import DAG, Param
 
+from leadhive.audiences import export
 from leadhive.config.project import Project
-from leadhive.tags import audiences
-from leadhive.warehouse.dag import Tasks, accept_param, day_param, list_param, new_dag
+from leadhive.operators.dag import new_dag
+from leadhive.operators.params import accept_param, day_param, list_param
+from leadhive.operators.tasks import Tasks
 
 
 def build(project: Project) -> Iterator[DAG]:
-    subjects = [audiences.USERS] * bool(project.population) + audiences.graded_scorers(project)
+    subjects = [export.USERS] * bool(project.population) + export.graded_scorers(project)
     if not subjects:
         return
     params = {
         "name": Param(
-            audiences.DEFAULT_NAME,
+            export.DEFAULT_NAME,
             type="string",
             pattern=r"^[a-z][a-z0-9_]{0,59}$",
             title="Name",
@@ -41,6 +43,8 @@ def build(project: Project) -> Iterator[DAG]:
         "since": day_param("Since", "An earlier published day, to see who joined and who left."),
         "accept": accept_param("fewer_rows"),
     }
-    with new_dag(project, "export_audience", __doc__, params) as dag:
-        Tasks(project, check=audiences.check_params).step(audiences.export, alone=True)
+    with new_dag(project, "export_audience", __file__, __doc__, params) as dag:
+        Tasks(dag, project, check=export.check_params).step(
+            export.export, sql=["audiences/members.sql", "audiences/audience.sql"], one_run_at_a_time=True
+        )
     yield dag

@@ -11,13 +11,14 @@ from airflow.sdk import DAG
 
 from leadhive import housekeeping
 from leadhive.config.project import Project
-from leadhive.warehouse.dag import Tasks, new_dag
+from leadhive.operators.dag import new_dag
+from leadhive.operators.tasks import Tasks
 
 
 def build(project: Project) -> Iterator[DAG]:
-    with new_dag(project, "housekeeping", __doc__, {}, "daily") as dag:
-        remove_working_data = Tasks(project).step(housekeeping.remove_working_data, alone=True)
-        apply_retention = Tasks(project).step(housekeeping.apply_retention, alone=True)
+    with new_dag(project, "housekeeping", __file__, __doc__, {}, "daily") as dag:
+        remove_working_data = Tasks(dag, project).step(housekeeping.remove_working_data, one_run_at_a_time=True)
+        apply_retention = Tasks(dag, project).step(housekeeping.apply_retention, one_run_at_a_time=True)
 
         remove_working_data >> apply_retention
     yield dag

@@ -15,8 +15,10 @@ from airflow.sdk import DAG, Param
 
 from leadhive.config.project import Project
 from leadhive.config.tags import Imported
-from leadhive.tags import importing
-from leadhive.warehouse.dag import TABLE_NAME, Tasks, accept_param, day_param, new_dag, text_param
+from leadhive.operators.dag import new_dag
+from leadhive.operators.params import TABLE_NAME, accept_param, day_param, text_param
+from leadhive.operators.tasks import Tasks
+from leadhive.tags import import_tag
 
 
 def build(project: Project) -> Iterator[DAG]:
@@ -41,6 +43,8 @@ def build(project: Project) -> Iterator[DAG]:
         "decimal": text_param("Decimal mark", "A dot or a comma.", section=doubt),
         "sheet": text_param("Sheet", "The name of a workbook's sheet.", section=doubt),
     }
-    with new_dag(project, "import_tag", __doc__, params) as dag:
-        Tasks(project, check=importing.check_params).step(importing.import_ids, alone=True)
+    with new_dag(project, "import_tag", __file__, __doc__, params) as dag:
+        Tasks(dag, project, check=import_tag.check_params).step(
+            import_tag.import_ids, sql=["tags/import_check.sql"], one_run_at_a_time=True
+        )
     yield dag

@@ -12,8 +12,10 @@ from collections.abc import Iterator
 from airflow.sdk import DAG, Param
 
 from leadhive.config.project import Project
-from leadhive.models import managing
-from leadhive.warehouse.dag import Tasks, day_param, new_dag, text_param
+from leadhive.models import manage_model
+from leadhive.operators.dag import new_dag
+from leadhive.operators.params import day_param, text_param
+from leadhive.operators.tasks import Tasks
 
 
 def build(project: Project) -> Iterator[DAG]:
@@ -27,6 +29,6 @@ def build(project: Project) -> Iterator[DAG]:
         "file": text_param("File", "To import: the model's name in the upload location."),
         "trained_through": day_param("Trained through", "To import: the last day of the data that it was trained on."),
     }
-    with new_dag(project, "manage_model", __doc__, params) as dag:
-        Tasks(project, check=managing.check_params).step(managing.manage, alone=True)
+    with new_dag(project, "manage_model", __file__, __doc__, params) as dag:
+        Tasks(dag, project, check=manage_model.check_params).step(manage_model.manage, one_run_at_a_time=True)
     yield dag

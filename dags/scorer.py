@@ -16,9 +16,11 @@ from airflow.sdk import DAG, Param
 
 from leadhive.config.project import Project
 from leadhive.models import steps
-from leadhive.models.tables import ScorerTables
-from leadhive.tags.tables import TagTables
-from leadhive.warehouse.dag import Tasks, accept_param, new_dag
+from leadhive.models.schema import ScorerTables
+from leadhive.operators.dag import new_dag
+from leadhive.operators.params import accept_param
+from leadhive.operators.tasks import Tasks
+from leadhive.tags.schema import TagTables
 
 
 def build(project: Project) -> Iterator[DAG]:
@@ -27,26 +29,44 @@ def build(project: Project) -> Iterator[DAG]:
             "retrain": Param(False, type="boolean", title="Retrain", description="Train on this day's data."),
             "accept": accept_param("fewer_rows", "missing_values", "no_match", "worse_model"),
         }
-        with new_dag(project, name, __doc__, params, "daily") as dag:
-            tasks, tables = Tasks(project, name), ScorerTables(project, name)
+        with new_dag(project, name, __file__, __doc__, params, "daily") as dag:
+            tasks = Tasks(dag, project, name, not_in_backfill=["retrain"], stand_in=steps.latest_result)
+            tables = ScorerTables(project, name)
             sources = dict.fromkeys(filter(None, [project.source_of(name), scorer.label.event]))
+            inputs = [project.sources[source].table for source in sources]
             # A source may share its name with the DAG that is waited for.
             renamed = {"user_tags": "source_user_tags"} if scorer.tags else {}
-            inputs = [tasks.wait_for_source(source, renamed.get(source)) for source in sources]
+            waits = [tasks.wait_for_source(source, renamed.get(source)) for source in sources]
             if scorer.tags:
-                inputs.append(tasks.wait_for_table("user_tags", TagTables(project).base))
-            featurize = tasks.step(steps.featurize)
-            train = tasks.step(steps.train, alone=True)
-            predict = tasks.step(steps.predict)
-            verify = tasks.step(steps.verify)
+                inputs.append(TagTables(project).base)
+                waits.append(tasks.wait_for_table("user_tags", TagTables(project).base))
+            model_sql = "scoring/transform.sql" if scorer.scoring == "transform" else "compiler/select.sql"
 
-            inputs >> featurize >> train >> predict >> verify
+            featurize = tasks.step(steps.featurize, sql=["models/features.sql"], reads=inputs)
+            train = tasks.step(steps.train, sql=["models/labelled.sql", "models/sample.sql"], one_run_at_a_time=True)
+            predict = tasks.step(steps.predict, sql=["models/encode.sql", model_sql, "models/probabilities.sql"])
+            verify = tasks.step(steps.verify, sql=["models/check_predicted.sql", "models/verify_sample.sql"])
+
+            waits >> featurize >> train >> predict >> verify
             if scorer.label.classes:
-                verify >> tasks.step(steps.classify, publishes=[tables.classes.name])
+                verify >> tasks.step(
+                    steps.classify, sql=["models/classify.sql"], reads=inputs, publishes=[tables.classes.name]
+                )
             else:
-                grade = tasks.step(steps.grade, publishes=[tables.grade.name])
-                count_grades = tasks.step(steps.count_grades, publishes=[tables.gradecount.name])
-                monitor = tasks.step(steps.monitor, publishes=[tables.drift.name])
+                grades = [tables.grade.name]
+                grade = tasks.step(steps.grade, sql=["models/grade.sql"], reads=inputs, publishes=grades)
+                count_grades = tasks.step(
+                    steps.count_grades,
+                    sql=["models/count_grades.sql", "models/top_leads.sql"],
+                    reads=grades,
+                    publishes=[tables.gradecount.name],
+                )
+                monitor = tasks.step(
+                    steps.monitor,
+                    sql=["models/outcomes.sql", "models/bin_counts.sql"],
+                    reads=grades,
+                    publishes=[tables.drift.name],
+                )
 
                 verify >> grade >> count_grades >> monitor
         yield dag

@@ -13,26 +13,37 @@ from collections.abc import Iterator
 from airflow.sdk import DAG
 
 from leadhive.config.project import Project
-from leadhive.models.tables import ScorerTables
-from leadhive.realtime import synced
-from leadhive.tags import profile
-from leadhive.tags.tables import TagTables
-from leadhive.warehouse.dag import Tasks, new_dag
+from leadhive.models.schema import ScorerTables
+from leadhive.operators.dag import new_dag
+from leadhive.operators.tasks import Tasks
+from leadhive.profiles import realtime_tags, steps
+from leadhive.realtime.schema import RealtimeTables
+from leadhive.tags.schema import TagTables
 
 
 def build(project: Project) -> Iterator[DAG]:
     if not project.population:
         return
-    with new_dag(project, "user_profile", __doc__, {}, "daily") as dag:
-        tasks, tables = Tasks(project), TagTables(project)
-        inputs = [tasks.wait_for_table("user_tags", tables.base)] + [
-            tasks.wait_for_table(scorer, ScorerTables(project, scorer).results.name, required=required)
-            for scorer, required in profile.scorers_read(project).items()
-        ]
+    with new_dag(project, "user_profile", __file__, __doc__, {}, "daily") as dag:
+        tasks, tables = Tasks(dag, project), TagTables(project)
+        inputs, waits = [tables.base], [tasks.wait_for_table("user_tags", tables.base)]
+        for scorer, required in steps.scorers_read(project).items():
+            inputs.append(ScorerTables(project, scorer).results.name)
+            waits.append(tasks.wait_for_table(scorer, inputs[-1], required=required))
         if project.live_tags:
-            inputs.append(synced.wait_for_sync(tasks, project))
-        publish_profile = tasks.step(profile.publish_profile, publishes=[tables.profile])
-        count_values = tasks.step(profile.count_values, publishes=[tables.catalog.name])
+            inputs.append(RealtimeTables(project).tags.name)
+            timeout, required = realtime_tags.longest_wait(project), realtime_tags.is_required(project)
+            waits.append(tasks.wait("realtime_sync", realtime_tags.awaited_sync, timeout, required))
 
-        inputs >> publish_profile >> count_values
+        publish_profile = tasks.step(
+            steps.publish_profile,
+            sql=["tags/assemble.sql", "tags/derive.sql"],
+            reads=inputs,
+            publishes=[tables.profile],
+        )
+        count_values = tasks.step(
+            steps.count_values, sql=["tags/value_counts.sql"], reads=[tables.profile], publishes=[tables.catalog.name]
+        )
+
+        waits >> publish_profile >> count_values
     yield dag

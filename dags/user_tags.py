@@ -15,9 +15,11 @@ from airflow.sdk import DAG
 
 from leadhive.config.lineage import Lineage
 from leadhive.config.project import Project
+from leadhive.operators.dag import new_dag
+from leadhive.operators.params import accept_param, list_param
+from leadhive.operators.tasks import Tasks
 from leadhive.tags import base
-from leadhive.tags.tables import TagTables
-from leadhive.warehouse.dag import Tasks, accept_param, list_param, new_dag
+from leadhive.tags.schema import TagTables
 
 
 def build(project: Project) -> Iterator[DAG]:
@@ -27,12 +29,19 @@ def build(project: Project) -> Iterator[DAG]:
         "tags": list_param("Only these tags", "One a line. The day's other tags keep their published values."),
         "accept": accept_param("fewer_rows", "no_match"),
     }
-    with new_dag(project, "user_tags", __doc__, params, "daily") as dag:
-        tasks, lineage = Tasks(project, check=base.check_params), Lineage(project)
-        sources = {project.population}.union(*map(lineage.sources, lineage.base_tags))
-        inputs = [tasks.wait_for_source(source) for source in sorted(sources)]
-        aggregate = tasks.step(base.aggregate, alone=True)
-        publish_tags = tasks.step(base.publish_tags, publishes=[TagTables(project).base])
+    with new_dag(project, "user_tags", __file__, __doc__, params, "daily") as dag:
+        tasks, lineage = Tasks(dag, project, check=base.check_params), Lineage(project)
+        sources = sorted({project.population}.union(*map(lineage.sources, lineage.base_tags)))
+        inputs = [project.sources[source].table for source in sources]
+        waits = [tasks.wait_for_source(source) for source in sources]
 
-        inputs >> aggregate >> publish_tags
+        aggregate = tasks.step(base.aggregate, sql=["tags/partial.sql"], reads=inputs, one_run_at_a_time=True)
+        publish_tags = tasks.step(
+            base.publish_tags,
+            sql=["tags/window.sql", "tags/assemble.sql", "tags/derive.sql"],
+            reads=inputs,
+            publishes=[TagTables(project).base],
+        )
+
+        waits >> aggregate >> publish_tags
     yield dag

@@ -1,4 +1,4 @@
-"""What the scorers are compared with."""
+"""What the backends are compared with."""
 
 import json
 import os
@@ -14,7 +14,7 @@ from pyspark.sql import SparkSession
 from workload import FEATURES
 
 from leadhive.compiler import read_model
-from leadhive.local.java import ENGINE_OPTIONS
+from leadhive.java import ENGINE_OPTIONS
 
 
 def no_model(table: str) -> str:

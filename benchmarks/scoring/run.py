@@ -1,4 +1,4 @@
-"""Times the scorers and their peers on a fresh server: `python benchmarks/scoring/run.py --help`."""
+"""Times the backends and their peers on a fresh server: `python benchmarks/scoring/run.py --help`."""
 
 import argparse
 import logging
@@ -18,9 +18,9 @@ import workload
 import xgboost
 from scipy.special import expit
 
+from leadhive.backends import Explained, margins, reasons
+from leadhive.backends.plain_sql import tune
 from leadhive.local.engine import LAUNCHERS, Engine
-from leadhive.scoring import Explained, margins, reasons
-from leadhive.scoring.plain_sql import tune
 from leadhive.warehouse.session import Warehouse
 from leadhive.warehouse.storage import at
 
@@ -83,7 +83,7 @@ class Bench:
             return peers.usual_recipe(self.booster, table, "D" if form == "tuned" else "")
         if form == "reasons":
             return reasons(warehouse, self._file, table, [Explained(name, (name,), name) for name in workload.FEATURES])
-        return margins(warehouse, self._file, table, keep=["id"], method=form, storage=at(str(self.folder / "shared")))
+        return margins(warehouse, self._file, table, keep=["id"], backend=form, storage=at(str(self.folder / "shared")))
 
     def _repeat(self, run: Callable[[], None]) -> list[float]:
         seconds: list[float] = []

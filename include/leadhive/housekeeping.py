@@ -4,13 +4,12 @@ import logging
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, timedelta
 
-from leadhive.models.tables import ScorerTables
-from leadhive.realtime.tables import RealtimeTables
+from leadhive.models.schema import ScorerTables
 from leadhive.tags.partials import PARTIAL_PREFIX, Partials, builds_of, newest_per_day
-from leadhive.tags.parts import sources_of
-from leadhive.tags.tables import TagTables
+from leadhive.tags.queries import sources_of
+from leadhive.tags.schema import TagTables
 from leadhive.warehouse import storage
-from leadhive.warehouse.marks import marks_table, pending, skipped
+from leadhive.warehouse.publishing import withdraw_before
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import SCRATCH_PREFIX, token_time
 from leadhive.warehouse.tables import (
@@ -65,15 +64,12 @@ def apply_retention(run: Run) -> None:
         log.info("retention_days is not set, so every day is kept.")
         return
     first_kept = run.day - timedelta(days=project.retention_days - 1)
-    # These say what holds on later days, so their own day tells nothing about their use.
-    kept_whole = (marks_table(project.database).name, TagTables(project).imported.name)
-    live = RealtimeTables(project)
+    # An import or a model holds on later days too, so its own day tells nothing about its use.
+    kept_whole = (warehouse.own("leadhive_published"), TagTables(project).imported.name)
     for table in _made_by_leadhive(run):
         keys = describe(warehouse, table).partition_keys
         if table not in kept_whole and "p_date" in keys and not {"model_version", "p_decision"} & set(keys):
-            of_tags = map(live.mark_of, project.live_tags) if table == live.tags.name else ()
-            for name in (table, skipped(table), pending(table), *of_tags):
-                run.marks.unmark(name, [day for day in run.marks.days(name) if day < first_kept])
+            withdraw_before(run, table, first_kept)
             old = [each for each in partitions(warehouse, table) if each["p_date"] < first_kept.isoformat()]
             drop_partitions(warehouse, table, old)
     existing = own_tables(warehouse)
@@ -104,8 +100,8 @@ def _is_needed_cache(run: Run, table: str) -> bool:
 
 
 def _remove_unused_models(run: Run, scorer: str, first_kept: date) -> None:
-    from leadhive.models.choosing import training_day
     from leadhive.models.registry import Registry
+    from leadhive.models.training_calendar import training_day
 
     registry, tables = Registry(run, scorer), ScorerTables(run.project, scorer)
     # A rerun of a kept day looks back to its training day.

@@ -8,8 +8,8 @@ from pathlib import Path
 import jinja2
 
 from leadhive import paths
+from leadhive.java import jars
 from leadhive.local import hive
-from leadhive.local.java import jars
 from tests.support import needs
 
 # The Hadoop and the Tez that each Hive was released with.

@@ -12,9 +12,9 @@ import pytest
 
 from leadhive.warehouse import storage
 from leadhive.warehouse.loading import load
+from leadhive.warehouse.publishing import publish_rows
 from leadhive.warehouse.session import Warehouse
 from leadhive.warehouse.tables import Column, Table, ensure
-from leadhive.warehouse.writing import publish_rows
 from tests.cluster import servers, trino
 from tests.cluster.yarn import ADMIN, HDFS, LOGIN, PORTS
 from tests.support import manual, needs

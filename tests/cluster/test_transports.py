@@ -14,8 +14,8 @@ from contextlib import ExitStack, contextmanager
 import pytest
 
 from leadhive.errors import LeadhiveError, TransientError
+from leadhive.java import java
 from leadhive.local.engine import Engine
-from leadhive.local.java import java
 from leadhive.local.processes import LOOPBACK, Service, free_port, is_listening
 from leadhive.warehouse.client import Cancel
 from leadhive.warehouse.session import Warehouse

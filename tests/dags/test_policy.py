@@ -55,7 +55,7 @@ def test_a_two_line_file_gives_two_teams_their_dags(tmp_path):
 def test_parsing_imports_no_heavy_library():
     script = f"import runpy, sys; runpy.run_path({str(paths.DAGS / 'leadhive_dags.py')!r}); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    assert "leadhive.warehouse.dag" in modules
+    assert "leadhive.operators.dag" in modules
     assert not {"xgboost", "sklearn", "pandas", "redis", "confluent_kafka"} & set(modules)
 
 

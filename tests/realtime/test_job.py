@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from leadhive.config.days import end_of, last_ended_day
-from leadhive.realtime import catching_up, live_tags
+from leadhive.realtime import consumer_lag, live_tags
 from leadhive.realtime.job import job_script
 from leadhive.realtime.store import Store
 from tests.support.command import eventually, leadhive
@@ -35,8 +35,8 @@ def running(kafka, tmp_path_factory):
 
 
 def settle(streams):
-    catching_up.wait_for_job(streams.pipeline)
-    catching_up.wait_for_writer(streams.pipeline, Store(streams.pipeline))
+    consumer_lag.wait_for_job(streams.pipeline)
+    consumer_lag.wait_for_writer(streams.pipeline, Store(streams.pipeline))
 
 
 def share(user, at=MIDNIGHT - HOUR, photo=None, **more):

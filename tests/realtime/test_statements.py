@@ -6,10 +6,11 @@ import pytest
 
 from leadhive.config.tags import Live
 from leadhive.errors import LeadhiveError
-from leadhive.realtime import synced
-from leadhive.realtime.tables import EVENT_KEY, RealtimeTables
+from leadhive.profiles import realtime_tags
+from leadhive.realtime.schema import EVENT_KEY, RealtimeTables
+from leadhive.warehouse.publishing import publish
 from leadhive.warehouse.tables import Table, ensure
-from leadhive.warehouse.writing import publish_rows, read
+from leadhive.warehouse.writing import read, rows_query
 from tests.support.team import june, values_of
 
 EVENT = {"kind": "realtime", "topic": "t", "id": "u", "time": "at"}
@@ -73,11 +74,11 @@ def test_a_tag_that_was_not_synced_for_a_day_is_unknown_not_zero(team):
     )
     run, tables = team.on(june(2)), RealtimeTables(team.project)
     ensure(team.warehouse, tables.tags)
-    publish_rows(run, tables.tags, [{"user_id": "a", "n": 2, "seen": True}])
-    run.marks.mark(tables.mark_of("n"), [june(2)])
-    part, unsynced = synced.profile_part(run)
+    rows = rows_query(team.warehouse, tables.tags, [{"user_id": "a", "n": 2, "seen": True}])
+    publish(run, tables.tags, rows, known_columns=["n"])
+    part, unsynced = realtime_tags.tag_query(run)
     assert (unsynced, part.defaults["n"], part.defaults["seen"]) == ({"seen", "total", "latest"}, 0, None)
-    assert values_of(team.warehouse, part.query) == [("a", 2, None, None, None)]
-    assert synced.profile_part(team.on(june(1)))[1] == set(TAGS)
+    assert values_of(team.warehouse, part.sql) == [("a", 2, None, None, None)]
+    assert realtime_tags.tag_query(team.on(june(1)))[1] == set(TAGS)
     with pytest.raises(LeadhiveError, match="realtime_sync has not published 2022-06-03"):
-        synced.profile_part(team.on(june(3)))
+        realtime_tags.tag_query(team.on(june(3)))

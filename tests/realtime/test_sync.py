@@ -12,8 +12,8 @@ from confluent_kafka.admin import AdminClient
 
 from leadhive.config.days import end_of, last_ended_day
 from leadhive.errors import LeadhiveError, TransientError
-from leadhive.realtime import catching_up, clickhouse, topics
-from leadhive.realtime.landing import new_events
+from leadhive.realtime import clickhouse, consumer_lag, topics
+from leadhive.realtime.kafka_to_hive import new_events
 from leadhive.realtime.store import Store
 from leadhive.warehouse.tables import drop_partitions, partitions
 from tests.support.clickhouse import clickhouse_server
@@ -66,7 +66,7 @@ def send_through_crashes(streams, events):
     streams.start("write")
     for number in range(2):
         send(streams, parts[2 * number])
-        catching_up.wait_for_job(streams.pipeline)
+        consumer_lag.wait_for_job(streams.pipeline)
         before = Store(streams.pipeline).offsets()
         send(streams, parts[2 * number + 1])
         eventually(lambda before=before: Store(streams.pipeline).offsets() != before, pause=0.01)
@@ -112,7 +112,7 @@ def test_redis_hive_and_clickhouse_equal_pandas_after_crashes_and_a_replay(strea
         shutil.rmtree(streams.home / "flink")
         streams.start("job")
         streams.send(["to wait for"])
-        catching_up.wait_for_job(streams.pipeline)
+        consumer_lag.wait_for_job(streams.pipeline)
         replayed = team.run("realtime_sync", None)
         assert replayed["land_events"]["events_read"] > 0
         assert replayed["copy_to_clickhouse"] == {"events_added": 0}
@@ -167,19 +167,19 @@ def test_a_closed_day_reaches_the_profile_and_outlives_its_keys(streams, team, g
 
 @pytest.mark.xdist_group("realtime")
 def test_a_stopped_job_or_writer_is_not_taken_for_a_quiet_day(streams, monkeypatch):
-    monkeypatch.setattr(catching_up, "PATIENCE_SECONDS", 1)
+    monkeypatch.setattr(consumer_lag, "PATIENCE_SECONDS", 1)
     write_config(streams.folder, **streams.config())
     pipeline = streams.pipeline
     with pytest.raises(LeadhiveError, match="`leadhive realtime topics` creates it"):
-        catching_up.wait_for_writer(pipeline, Store(pipeline))
+        consumer_lag.wait_for_writer(pipeline, Store(pipeline))
     topics.create_topics(pipeline)
     streams.send(["unread"])
     streams.producer.produce(pipeline.values_topic, "1", "dt:20220601:uid:1:share:count")
     streams.producer.flush()
     with pytest.raises(TransientError, match="The Flink job is not reading"):
-        catching_up.wait_for_job(pipeline)
+        consumer_lag.wait_for_job(pipeline)
     with pytest.raises(TransientError, match="Redis is behind the job"):
-        catching_up.wait_for_writer(pipeline, Store(pipeline))
+        consumer_lag.wait_for_writer(pipeline, Store(pipeline))
 
 
 @pytest.mark.xdist_group("realtime")

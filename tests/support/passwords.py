@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from leadhive.java import jars
 from leadhive.local import hive
-from leadhive.local.java import jars
 from tests.support import needs
 
 

@@ -6,7 +6,7 @@ import yaml
 
 from leadhive.config.loader import load_project
 from leadhive.local.runner import Runner
-from leadhive.warehouse.marks import Marks, ensure_marks
+from leadhive.warehouse.publishing import prepare, published_days
 from leadhive.warehouse.run import Run, connect
 from leadhive.warehouse.tables import describe
 
@@ -29,7 +29,7 @@ class Team:
 
     def configure(self, **config):
         self.project = write_config(self.folder, database=self.warehouse.database, **config)
-        ensure_marks(self.warehouse)
+        prepare(self.warehouse)
 
     def on(self, day, **params):
         """What a step is given, on the test's own session."""
@@ -54,7 +54,7 @@ class Team:
             return values_of(session, query)
 
     def published(self, table):
-        return sorted(Marks(self.warehouse).days(table))
+        return sorted(published_days(Run(None, self.warehouse, None), table))
 
 
 def in_order(rows):

@@ -5,9 +5,10 @@ from pathlib import Path
 import openpyxl
 import pytest
 
+from leadhive.audiences import export as audiences
+from leadhive.audiences.filters import read_filter
 from leadhive.errors import LeadhiveError
-from leadhive.tags import audiences
-from leadhive.tags.filters import read_filter
+from leadhive.warehouse.publishing import publish_as_it_stands
 from tests.support.team import june
 
 TAGS = {name: {"kind": "attribute", "source": "users", "of": name} for name in ("city", "fans")}
@@ -36,8 +37,8 @@ def export(team, given):
         tags=TAGS,
         scorers={"scoring": {"source": "leads", "label": "won", "features": {"x": "number"}}},
     )
-    team.on(june(2)).marks.mark("user_profile", [june(1), june(2)])
-    team.on(june(2)).marks.mark("scoring_grade", [june(2)])
+    for table, day in (("user_profile", 1), ("user_profile", 2), ("scoring_grade", 2)):
+        publish_as_it_stands(team.on(june(day)), table)
 
     def run(conditions, day=2, by=None, **params):
         params = {"name": "test", "of": "users", "columns": None, "format": "csv", "since": None, **params}

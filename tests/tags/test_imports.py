@@ -6,8 +6,8 @@ import sqlalchemy
 
 from leadhive.errors import LeadhiveError
 from leadhive.tags import base
+from leadhive.tags.import_tag import check_params, import_ids
 from leadhive.tags.imported import holding, imported_values, imports_of
-from leadhive.tags.importing import check_params, import_ids
 from leadhive.warehouse.tables import partitions
 from tests.support.mariadb import mariadb
 from tests.support.team import june, values_of

@@ -3,11 +3,12 @@ import json
 import pytest
 
 from leadhive.errors import LeadhiveError
-from leadhive.models.tables import ScorerTables
-from leadhive.tags import base, profile
+from leadhive.models.schema import ScorerTables
+from leadhive.profiles import steps
+from leadhive.tags import base
+from leadhive.warehouse.publishing import publish_rows
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.tables import ensure
-from leadhive.warehouse.writing import publish_rows
 from tests.support.team import june
 
 USERS = {
@@ -65,18 +66,18 @@ def test_the_profile_adds_each_users_best_lead_and_lists_every_tag(team, given):
     run, table = team.on(june(1)), ScorerTables(team.project, "scoring").grade
     base.publish_tags(run)
     with pytest.raises(LeadhiveError, match="scoring has not published 2022-06-01"):
-        profile.publish_profile(run)
+        steps.publish_profile(run)
     ensure(team.warehouse, table)
     graded = [("a", "1", 0.1, "F"), ("b", "1", 0.8, "A"), ("c", "2", 0.79, "B"), ("d", "3", 0.9, "A")]
     publish_rows(run, table, [dict(zip(("id", "user_id", "probability", "grade"), row, strict=True)) for row in graded])
-    published = profile.publish_profile(run)
+    published = steps.publish_profile(run)
     assert team.values("user_profile", june(1), "user_id, likely, likely_probability, hot_male, optional") == [
         ("1", True, 0.8, True, None),
         ("2", False, 0.79, True, None),
         ("3", True, 0.9, False, None),
         *((user, None, None, False, None) for user in "456"),
     ]
-    profile.count_values(Run(team.project, team.warehouse, june(1), result_of=lambda _: published))
+    steps.count_values(Run(team.project, team.warehouse, june(1), result_of=lambda _: published))
     catalog = {row["tag"]: row for row in team.rows("tag_catalog", june(1))}
     assert {tag: row["covered"] for tag, row in catalog.items()} == {
         "gender": 5,
@@ -106,8 +107,8 @@ def test_a_large_swing_in_a_tags_coverage_or_values_warns(team, given, caplog):
     def warnings_of(day):
         caplog.clear()
         base.publish_tags(team.on(day))
-        published = profile.publish_profile(team.on(day))
-        profile.count_values(Run(team.project, team.warehouse, day, result_of=lambda _: published))
+        published = steps.publish_profile(team.on(day))
+        steps.count_values(Run(team.project, team.warehouse, day, result_of=lambda _: published))
         return [record.getMessage() for record in caplog.records if record.levelname == "WARNING"]
 
     assert warnings_of(june(1)) == warnings_of(june(2)) == []

@@ -10,7 +10,7 @@ from leadhive import housekeeping
 from leadhive.errors import LeadhiveError
 from leadhive.tags import base
 from leadhive.tags.partials import caches_of
-from leadhive.tags.repairing import days_reached, refresh_partials
+from leadhive.tags.repair import days_reached, refresh_partials
 from tests.support import needs
 from tests.support.team import june
 

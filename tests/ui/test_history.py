@@ -8,11 +8,11 @@ from datetime import timedelta
 import pytest
 
 from leadhive.local.engine import Engine
-from leadhive.models.tables import ScorerTables
-from leadhive.tags.tables import TagTables
+from leadhive.models.schema import ScorerTables
+from leadhive.tags.schema import TagTables
+from leadhive.warehouse.publishing import publish_rows
 from leadhive.warehouse.session import Warehouse
 from leadhive.warehouse.tables import ensure
-from leadhive.warehouse.writing import publish_rows
 from tests.support.leads import by_day, config, leads
 from tests.support.site import DAY, loaded
 from tests.support.team import Team

@@ -4,6 +4,7 @@ import pytest
 
 from leadhive.errors import LeadhiveError
 from leadhive.tags import base
+from leadhive.warehouse.publishing import publish_as_it_stands
 from leadhive.warehouse.sources import SourceTable
 from leadhive.warehouse.volume import refuse_shrunken
 from tests.support.team import june
@@ -27,7 +28,7 @@ def test_a_copy_with_under_half_of_the_last_good_day_stops_and_events_only_warn(
         refuse_shrunken(team.on(june(day)), "users", "user_tags_base")
 
     configure(team, table)
-    team.on(june(1)).marks.mark("user_tags_base", [june(1)])
+    publish_as_it_stands(team.on(june(1)), "user_tags_base")
     # The bad day in between is no yardstick.
     with pytest.raises(LeadhiveError, match=r'399 rows for 2022-06-03, and had 800 for 2022-06-01.*\["fewer_rows"\]'):
         check(3)
@@ -58,15 +59,15 @@ def test_a_shrunken_day_is_published_only_once_it_is_accepted(team, given):
 def test_a_day_is_waited_for_until_its_sign_of_completeness_is_there(team, given):
     table, marker = given("users", users({1: 3}), "dt"), given("loads", {"job": ["orders"], "dt": [str(june(1))]})
 
-    def lacking(**sign):
+    def awaited(**sign):
         configure(team, table, complete_when=sign)
-        return SourceTable(team.on(june(1)), "users").lacking(june(1), can_wait=True)
+        return SourceTable(team.on(june(1)), "users").awaited(june(1), can_wait=True)
 
     success = given.folder / "users" / "dt=2022-06-01" / "_SUCCESS"
-    assert lacking(file="_SUCCESS") == f"the file file://{success}"
+    assert awaited(file="_SUCCESS") == f"the file file://{success}"
     success.touch()
-    assert lacking(file="_SUCCESS") is None
-    assert lacking(file=f"{given.folder}/done/{{day}}") == f"the file file://{given.folder}/done/2022-06-01"
-    assert (lacking(rows=4), lacking(rows=3)) == (f"4 rows in {table}, which has 3", None)
-    assert lacking(table=marker, where="job = 'users'") == f"a row for 2022-06-01 in {marker}"
-    assert lacking(table=marker, where="job = 'orders'") is None
+    assert awaited(file="_SUCCESS") is None
+    assert awaited(file=f"{given.folder}/done/{{day}}") == f"the file file://{given.folder}/done/2022-06-01"
+    assert (awaited(rows=4), awaited(rows=3)) == (f"4 rows in {table}, which has 3", None)
+    assert awaited(table=marker, where="job = 'users'") == f"a row for 2022-06-01 in {marker}"
+    assert awaited(table=marker, where="job = 'orders'") is None

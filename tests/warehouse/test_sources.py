@@ -27,12 +27,12 @@ def test_a_daily_source_gives_its_own_day_in_its_own_format(team, given, day_for
     table = source(team, june(1), name, holds="daily", day="dt", day_format=day_format)
     assert ids(table, table.rows(june(1))) == ["first"]
     assert table.days() == {date(2022, 5, 31), june(1), june(2)}
-    assert table.lacking(june(2), can_wait=True) is None
-    assert table.lacking(june(3), can_wait=True) == f"the partition dt={table.source.spell(june(3))} of {name}"
+    assert table.awaited(june(2), can_wait=True) is None
+    assert table.awaited(june(3), can_wait=True) == f"the partition dt={table.source.spell(june(3))} of {name}"
     team.warehouse.execute(f"ALTER TABLE {name} ADD PARTITION (dt = '{table.source.spell(june(3))}')")
-    assert table.lacking(june(3), can_wait=True).startswith("a row in the partition dt=")
+    assert table.awaited(june(3), can_wait=True).startswith("a row in the partition dt=")
     with pytest.raises(NotEnoughDataError, match="its first day is 2022-05-31"):
-        table.lacking(date(2022, 5, 30), can_wait=True)
+        table.awaited(date(2022, 5, 30), can_wait=True)
     with pytest.raises(LeadhiveError, match=r"do not fit yyyy-MM-dd\. Correct sources\.crm\.day_format"):
         source(team, june(1), name, holds="daily", day="dt").days()
 
@@ -69,14 +69,14 @@ def test_changes_give_the_latest_row_up_to_the_day(team, given):
 def test_a_current_source_is_captured_once_and_never_for_an_earlier_day(team, given):
     latest, name = last_ended_day("UTC"), given("crm", {"id": ["a", "b"]})
     table = source(team, latest, name, holds="current")
-    assert table.lacking(latest, can_wait=True) is None
+    assert table.awaited(latest, can_wait=True) is None
     assert ids(table, table.rows(latest)) == ["a", "b"]
     given("crm", {"id": ["c"]})
     assert ids(table, table.rows(latest)) == ["a", "b"]
     with pytest.raises(NotEnoughDataError, match="2022-06-01 was never captured"):
         table.rows(june(1))
     empty = source(team, latest, given("other", {"id": ["a"]}), holds="static", where="id = 'z'")
-    assert empty.lacking(latest, can_wait=True).startswith("a row in")
+    assert empty.awaited(latest, can_wait=True).startswith("a row in")
 
 
 def test_a_missing_column_is_named_with_the_nearest(team, given):

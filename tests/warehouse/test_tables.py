@@ -6,9 +6,10 @@ import pytest
 from leadhive.errors import LeadhiveError, TransientError
 from leadhive.warehouse import tables
 from leadhive.warehouse.checks import refuse_bad_ids
+from leadhive.warehouse.publishing import publish, publish_rows
 from leadhive.warehouse.run import connect
 from leadhive.warehouse.tables import Column, Table, describe, drop_partitions, ensure, has_database, own_tables
-from leadhive.warehouse.writing import publish, publish_rows, read_days, rows_query
+from leadhive.warehouse.writing import read_days, rows_query
 from tests.support.team import june
 from tests.support.texts import AWKWARD
 

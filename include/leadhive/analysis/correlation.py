@@ -5,11 +5,11 @@ from typing import Any
 from leadhive.config.base import suggest
 from leadhive.config.project import Project
 from leadhive.errors import LeadhiveError
-from leadhive.warehouse.marks import pending
+from leadhive.warehouse.publishing import publish_part
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.sources import rows_of_day
 from leadhive.warehouse.tables import NUMBER_TYPES, Column, Table, ensure
-from leadhive.warehouse.writing import read, replace
+from leadhive.warehouse.writing import read
 
 MAX_COLUMNS = 100
 
@@ -27,11 +27,6 @@ def correlation_table(project: Project) -> Table:
         ],
         ("p_date", "table_name"),
     )
-
-
-def rewriting(project: Project, name: str) -> str:
-    """Marks the days on which one table's correlations may be half written."""
-    return pending(f"{correlation_table(project).name}__{name.replace('.', '-')}")
 
 
 def correlate(run: Run) -> dict[str, Any]:
@@ -53,10 +48,6 @@ def correlate(run: Run) -> dict[str, Any]:
     )
     table = correlation_table(run.project)
     ensure(run.warehouse, table)
-    # The day's mark stands for every table, so it stays. Nothing but a crash can now cut this one's write short.
-    computed = read(run.warehouse, run.warehouse.scratch(pairs), {})
-    run.marks.mark(rewriting(run.project, name), [run.day])
-    replace(run, table, {"p_date": run.day, "table_name": name}, computed)
-    run.marks.unmark(rewriting(run.project, name), [run.day])
-    run.marks.mark(table.name, [run.day])
+    # Computed aside first, so that nothing but a crash can cut the write short.
+    publish_part(run, table, name, read(run.warehouse, run.warehouse.scratch(pairs), {}))
     return {"table": table.name, "columns": columns}

@@ -49,8 +49,8 @@ def compile_model(
 
 
 def build_udf(out: Annotated[Path, typer.Option(help="The folder for the jar.")] = Path()) -> None:
-    """Build the jar of the udf scorer, and print its path. Needs a JDK and Maven."""
-    from leadhive.scoring.udf import jar
+    """Build the jar of the udf backend, and print its path. Needs a JDK and Maven."""
+    from leadhive.backends.udf import jar
 
     content = jar.build()
     try:

@@ -11,8 +11,8 @@ from leadhive.cli import console
 from leadhive.cli.workspace import workspace
 from leadhive.config.loader import load_project
 from leadhive.local import streaming
+from leadhive.realtime.lookup import open_store
 from leadhive.realtime.pipeline import Pipeline, require_clients
-from leadhive.realtime.reading import open_store
 
 CONFIG = paths.DEMO_CONFIG / "realtime"
 WATCHED = ("U000001", "U000002", "U000003")

@@ -36,7 +36,7 @@ def load_users(space: Workspace) -> None:
     import pyarrow.csv
 
     from leadhive.local import demo_data
-    from leadhive.tags.tables import TagTables
+    from leadhive.tags.schema import TagTables
     from leadhive.warehouse.storage import location
     from leadhive.warehouse.tables import own_tables, partitions
 

@@ -10,8 +10,8 @@ from typer import Argument, Option
 
 from leadhive import paths
 from leadhive.cli import console, options
+from leadhive.cli.load import ROW_ID
 from leadhive.cli.score import tell_inferred
-from leadhive.cli.tables import ROW_ID
 from leadhive.config.days import last_ended_day
 from leadhive.errors import LeadhiveError
 
@@ -36,7 +36,7 @@ def init(
         raise LeadhiveError("To infer a scorer, give both --from FILE and --label COLUMN.")
     steps = [f"export LEADHIVE_CONFIG={shlex.quote(str(folder.resolve()))}"]
     if file and label:
-        from leadhive.cli.inferring import infer
+        from leadhive.cli.scorer_from_file import infer
         from leadhive.files import ReadOptions, read_table, snake_case
 
         reading = ReadOptions(encoding, separator, date_order, decimal, sheet)

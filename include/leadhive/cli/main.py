@@ -7,7 +7,21 @@ import traceback
 
 import typer
 
-from leadhive.cli import backfill, check, compile, console, demo, init, realtime, running, score, services, tables
+from leadhive.cli import (
+    backfill,
+    check,
+    compile,
+    console,
+    demo,
+    init,
+    load,
+    realtime,
+    render,
+    run,
+    score,
+    services,
+    sql,
+)
 from leadhive.errors import LeadhiveError
 
 app = typer.Typer(
@@ -22,11 +36,12 @@ for command in (
     services.down,
     score.score,
     init.init,
-    tables.load,
-    running.run,
+    load.load,
+    run.run,
+    render.render,
     backfill.backfill,
-    running.repair,
-    tables.sql,
+    run.repair,
+    sql.sql,
     check.check,
 ):
     app.command()(command)

@@ -13,8 +13,8 @@ from leadhive.config.days import parse_day
 from leadhive.config.loader import load_project
 from leadhive.local import flink
 from leadhive.realtime.job import job_script
+from leadhive.realtime.lookup import live_tags
 from leadhive.realtime.pipeline import Pipeline, require_clients
-from leadhive.realtime.reading import live_tags
 
 app = Typer(help="Run and read the real-time tags.", no_args_is_help=True)
 

@@ -7,9 +7,9 @@ from typing import NamedTuple, get_args
 
 import pyarrow as pa
 
+from leadhive.backends import margins
 from leadhive.compiler.model import Leaf, Model, Split, Tree
 from leadhive.errors import LeadhiveError
-from leadhive.scoring import margins
 from leadhive.warehouse import storage
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import new_token
@@ -56,9 +56,9 @@ class Rehearsal:
         yield Trial("Create a table from a query", self._create_from_query, owned, True)
         yield Trial("Drop a day with its files", self._drop)
         yield Trial("Pass rows to the server through staging", self._stage)
-        for method in sorted({scorer.scoring for scorer in self._run.project.scorers.values()} - {"sql"}):
+        for backend in sorted({scorer.scoring for scorer in self._run.project.scorers.values()} - {"sql"}):
             advice = "Or set `scoring: sql`, which needs nothing from the cluster."
-            yield Trial(f"Score with {method}", partial(self._score, method), advice)
+            yield Trial(f"Score with {backend}", partial(self._score, backend), advice)
 
     def _require_settings(self) -> None:
         for key, value in self._warehouse.dialect.required_settings.items():
@@ -89,9 +89,9 @@ class Rehearsal:
         with staged(self._run, rows.schema, rows.to_batches(), len(rows)):
             pass
 
-    def _score(self, method: str) -> None:
+    def _score(self, backend: str) -> None:
         folder = self._run.artifacts / "scoring"
-        query = margins(self._warehouse, _ONE_SPLIT, self._copy, keep=["id"], method=method, storage=folder)
+        query = margins(self._warehouse, _ONE_SPLIT, self._copy, keep=["id"], backend=backend, storage=folder)
         # By way of a table, so that the cluster's nodes do the work and not the server itself.
         scored = self._warehouse.fetch(read(self._warehouse, self._warehouse.scratch(query), {}))
         if scored != [{"id": "a", "margin": 2.0}]:

@@ -11,7 +11,7 @@ from typer import Option
 
 from leadhive import paths
 from leadhive.cli import console, options
-from leadhive.cli.tables import with_row_ids
+from leadhive.cli.load import with_row_ids
 from leadhive.cli.workspace import Workspace, workspace
 from leadhive.config.days import last_ended_day
 from leadhive.config.loader import load_project
@@ -21,7 +21,7 @@ from leadhive.errors import LeadhiveError
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from leadhive.cli.inferring import Inferred
+    from leadhive.cli.scorer_from_file import Inferred
 
 SCORER = "score"
 # The file and its grades are held in memory, to put the grades in the file's order.
@@ -48,7 +48,7 @@ def score(
     """Train on a file's labelled rows, and score and grade all its rows with the scoring DAG."""
     import pyarrow as pa
 
-    from leadhive.cli.inferring import infer
+    from leadhive.cli.scorer_from_file import infer
     from leadhive.files import ReadOptions, read_table
 
     _check_out(file, out)
@@ -140,7 +140,7 @@ def _score(space: Workspace, rows: "pa.Table", out: Path) -> dict[str, Any]:
 
 def _write(space: Workspace, day: date, ids: list[str], out: Path) -> None:
     from leadhive.files import write_export
-    from leadhive.models.tables import ScorerTables
+    from leadhive.models.schema import ScorerTables
     from leadhive.warehouse.writing import read
 
     table = ScorerTables(space.project, SCORER).grade

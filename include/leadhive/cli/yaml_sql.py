@@ -6,7 +6,7 @@ from functools import partial
 from leadhive.config.tags import Rule, Statistic
 from leadhive.errors import LeadhiveError
 from leadhive.tags.column_types import column_types
-from leadhive.tags.deriving import warn_on_expressions
+from leadhive.tags.rules import warn_on_expressions
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.server_errors import SqlError
 from leadhive.warehouse.sources import SourceTable

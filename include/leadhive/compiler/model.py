@@ -1,4 +1,4 @@
-"""The form that every model file is read into, and that every scorer starts from."""
+"""The form that every model file is read into, and that every backend starts from."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field

@@ -118,6 +118,8 @@ class LocalAirflow:
             "AIRFLOW__API_AUTH__JWT_SECRET": secrets.token_urlsafe(64),
             "AIRFLOW__CORE__EXECUTION_API_SERVER_URL": f"http://{LOOPBACK}:{port}/execution/",
             "AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_PASSWORDS_FILE": str(self._passwords),
+            # Or Rendered Templates would cut a statement after 4,096 characters.
+            "AIRFLOW__CORE__MAX_TEMPLATED_FIELD_LENGTH": "100000",
             "AIRFLOW__CORE__PARALLELISM": os.environ.get("AIRFLOW__CORE__PARALLELISM", "4"),
             "NO_PROXY": ",".join(filter(None, [LOOPBACK, os.environ.get("NO_PROXY")])),
         }

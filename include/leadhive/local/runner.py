@@ -6,18 +6,16 @@ from datetime import UTC, date, datetime
 from functools import cache
 from typing import Any
 
-from airflow.models.xcom import XComModel
 from airflow.sdk import DAG, Context
 from airflow.sdk.exceptions import AirflowFailException, AirflowSensorTimeout, AirflowTaskTimeout, ParamValidationError
 from airflow.utils import db
-from airflow.utils.session import create_session
-from sqlalchemy import select
 
 from leadhive import build_dags, paths
 from leadhive.config.base import suggest
 from leadhive.errors import LeadhiveError
-from leadhive.warehouse.dag import DAILY_TAG
-from leadhive.warehouse.operator import WaitFor, WarehouseTask
+from leadhive.operators.base import WarehouseTask
+from leadhive.operators.dag import DAILY_TAG
+from leadhive.operators.sensor import InputSensor
 
 _EXPLAINED = (LeadhiveError, AirflowFailException, AirflowSensorTimeout, AirflowTaskTimeout, ParamValidationError)
 
@@ -28,6 +26,7 @@ class Runner:
     def __init__(self, on_task: Callable[[str], object]) -> None:
         self.dags = {dag.dag_id: dag for dag in build_dags(paths.config())}
         self._failures: list[tuple[str, BaseException]] = []
+        self._results: dict[str, Any] = {}
         self._on_task = on_task
         self._on_terminate = signal.getsignal(signal.SIGTERM)
         _create_database()
@@ -35,8 +34,9 @@ class Runner:
             assert isinstance(task, WarehouseTask)
             task.retries = 0
             task.on_execute_callback = [self._note_start]
+            task.on_success_callback = [self._note_result]
             task.on_failure_callback = [*task.on_failure_callback, self._note_failure]
-            if isinstance(task, WaitFor):
+            if isinstance(task, InputSensor):
                 task.timeout = 0
 
     @property
@@ -57,8 +57,9 @@ class Runner:
         for task in dag.tasks:
             assert isinstance(task, WarehouseTask)
             task.acts_as_backfill = as_backfill
-        self._check_params(dag, conf)
+        params_of(dag, conf)
         self._failures.clear()
+        self._results = {}
         now = datetime.now(UTC)
         run = dag.test(run_after=now, logical_date=now, run_conf=conf)
         for name, error in self._failures:
@@ -67,28 +68,35 @@ class Runner:
             raise error
         if run.state != "success":
             raise RuntimeError(f"{dag_id} ended as {run.state}.")
-        with create_session() as session:
-            results = select(XComModel.task_id, XComModel.value).filter_by(dag_run_id=run.id, key="return_value")
-            return dict(session.execute(results).all())
-
-    def _check_params(self, dag: DAG, conf: Mapping[str, Any]) -> None:
-        for name in dag.params:
-            param = dag.params.get_param(name)
-            value = conf.get(name, param.value)
-            try:
-                type(param)(value, **param.schema).resolve()
-            except ParamValidationError as error:
-                cause = "it is required" if value is None else str(error).splitlines()[0]
-                raise LeadhiveError(f"{dag.dag_id} cannot run with this `{name}`: {cause}.") from None
+        return self._results
 
     def _note_start(self, context: Context) -> None:
         # Airflow has just put in its own handler, which would let the command go on after a SIGTERM.
         signal.signal(signal.SIGTERM, self._on_terminate)
         self._on_task(_name(context))
 
+    def _note_result(self, context: Context) -> None:
+        instance = context["ti"]
+        if (result := instance.xcom_pull(task_ids=instance.task_id)) is not None:
+            self._results[instance.task_id] = result
+
     def _note_failure(self, context: Context) -> None:
         error = context["exception"]
         self._failures.append((_name(context), error if isinstance(error, BaseException) else RuntimeError(error)))
+
+
+def params_of(dag: DAG, conf: Mapping[str, Any]) -> dict[str, Any]:
+    """Each param's value, once it is known to fit its schema."""
+    values = {}
+    for name in dag.params:
+        param = dag.params.get_param(name)
+        value = conf.get(name, param.value)
+        try:
+            values[name] = type(param)(value, **param.schema).resolve()
+        except ParamValidationError as error:
+            cause = "it is required" if value is None else str(error).splitlines()[0]
+            raise LeadhiveError(f"{dag.dag_id} cannot run with this `{name}`: {cause}.") from None
+    return values
 
 
 @cache

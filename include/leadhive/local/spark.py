@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from leadhive.errors import LeadhiveError
-from leadhive.local.java import ENGINE_OPTIONS, java
+from leadhive.java import ENGINE_OPTIONS, java
 from leadhive.local.processes import LOOPBACK
 
 # The metastore uses more statements than the 100 that Derby keeps compiled.

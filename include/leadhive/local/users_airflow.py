@@ -36,7 +36,7 @@ def link() -> dict[str, str]:
         return {_KEPT: ""}
     return {
         _KEPT: json.dumps(_settings_in(os.environ)),
-        "AIRFLOW__SECRETS__BACKEND": "leadhive.local.borrowed_secrets.BorrowedSecrets",
+        "AIRFLOW__SECRETS__BACKEND": "leadhive.local.secrets_backend.UsersSecrets",
         "AIRFLOW__SECRETS__BACKEND_KWARGS": "{}",
         "AIRFLOW__CORE__SECURITY": str(_ask("security", "")),
     }

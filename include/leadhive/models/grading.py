@@ -2,11 +2,11 @@
 
 import math
 
+from leadhive.backends import Explained, reasons
 from leadhive.config.scorers import Bounds, TopShares
 from leadhive.models.leads import Leads
-from leadhive.models.predicting import encoded
+from leadhive.models.prediction import encoded
 from leadhive.models.versions import Version
-from leadhive.scoring import Explained, reasons
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Query, Warehouse
 
@@ -29,7 +29,12 @@ def graded(run: Run, leads: Leads, version: Version, featured: str, predicted: s
         recipe = version.metadata.recipe
         shown = {feature: f"leadhive_value_{position}" for position, feature in enumerate(recipe.features)}
         features = [
-            Explained(feature, tuple(each.name for each in recipe.inputs if each.feature == feature), column)
+            Explained(
+                feature,
+                tuple(each.name for each in recipe.inputs if each.feature == feature),
+                column,
+                is_text=version.metadata.types[feature] == "category",
+            )
             for feature, column in shown.items()
         ]
         explained = reasons(run.warehouse, version.file, encoded(run, version, chosen, shown=shown), features)

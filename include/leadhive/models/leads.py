@@ -7,9 +7,9 @@ from leadhive.config.days import days_between
 from leadhive.config.scorers import Feature
 from leadhive.errors import LeadhiveError, NotEnoughDataError, TransientError
 from leadhive.tags.base import tags_as_of
-from leadhive.tags.tables import TagTables
+from leadhive.tags.schema import TagTables
 from leadhive.warehouse.checks import report_no_match
-from leadhive.warehouse.marks import pending, skipped
+from leadhive.warehouse.publishing import pending_days, published_days, skipped_days
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Query
 from leadhive.warehouse.sources import SourceTable
@@ -155,12 +155,12 @@ class Leads:
 
     def _tag_days(self, day: date, last: date) -> list[date]:
         """The days whose leads are learned from. They follow from the YAML, not from which days happen to have run."""
-        project, marks, table = self._run.project, self._run.marks, TagTables(self._run.project).base
+        run, project, table = self._run, self._run.project, TagTables(self._run.project).base
         kept = project.retention_days and day - timedelta(days=project.retention_days - self.scorer.retrain_every - 1)
         first = max(project.start_date, self._label.since or date.min, kept or date.min)
         wanted = set(days_between(first, last))
-        published = (marks.days(table) - marks.days(pending(table))) & wanted
-        if missing := sorted(wanted - published - marks.days(skipped(table))):
+        published = (published_days(run, table) - pending_days(run, table)) & wanted
+        if missing := sorted(wanted - published - skipped_days(run, table)):
             raise TransientError(
                 f"Tags are needed as of each lead's own date, and {len(missing):,} days from {missing[0]} to "
                 f"{missing[-1]} are not published. Backfill user_tags, or set the label's `since` to a later day."

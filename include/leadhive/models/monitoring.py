@@ -5,10 +5,10 @@ from collections import defaultdict
 from datetime import timedelta
 
 from leadhive.models.leads import Leads
-from leadhive.models.tables import ScorerTables
+from leadhive.models.schema import ScorerTables
 from leadhive.models.versions import SCORE, Metadata
+from leadhive.warehouse.publishing import publish, publish_rows, published_days
 from leadhive.warehouse.run import Run
-from leadhive.warehouse.writing import publish, publish_rows
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ def record_drift(run: Run, metadata: Metadata, featured: str, predicted: str) ->
 def record_outcomes(run: Run, leads: Leads) -> None:
     tables, label = ScorerTables(run.project, leads.name), leads.scorer.label
     ages = {*OUTCOME_AGES, label.within or 1}
-    days = sorted({run.day - timedelta(days=age) for age in ages} & run.marks.days(tables.grade.name))
+    days = sorted({run.day - timedelta(days=age) for age in ages} & published_days(run, tables.grade.name))
     if not days:
         return
     if label.is_each_day:

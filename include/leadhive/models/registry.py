@@ -12,13 +12,14 @@ from leadhive.config.base import suggest
 from leadhive.errors import LeadhiveError
 from leadhive.models.leads import Leads
 from leadhive.models.report import report_html
-from leadhive.models.tables import ScorerTables
+from leadhive.models.schema import ScorerTables
 from leadhive.models.versions import METADATA_FORMAT, Metadata, Version, config_hash
+from leadhive.warehouse.publishing import replace
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Row
 from leadhive.warehouse.storage import Location
 from leadhive.warehouse.tables import ensure, partitions
-from leadhive.warehouse.writing import read_days, replace, rows_query
+from leadhive.warehouse.writing import read_days, rows_query
 
 
 class LostModelError(LeadhiveError):
@@ -78,7 +79,7 @@ class Registry:
     def decisions(self) -> list[Decision]:
         """In the order in which they take effect. One whose challenger was never listed did not happen."""
         listed, decisions = self.listed(), []
-        for row in self._warehouse.fetch(read_days(self._warehouse, self._tables.decision.name)):
+        for row in self._warehouse.fetch(read_days(self._warehouse, self._tables.decision.name)) if listed else ():
             fields = {column.name: row[column.name] for column in self._tables.decision.columns}
             if row["challenger"] in (None, *listed):
                 decisions.append(Decision(day=date.fromisoformat(row["p_date"]), key=row["p_decision"], **fields))

@@ -5,15 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 from leadhive.config.scorers import TopShares
 from leadhive.errors import LeadhiveError, NotEnoughDataError
-from leadhive.models.counting import publish_counts
+from leadhive.models.grade_counts import publish_counts
 from leadhive.models.leads import Leads
-from leadhive.models.tables import ScorerTables
+from leadhive.models.schema import ScorerTables
 from leadhive.warehouse.checks import refuse_bad_ids
+from leadhive.warehouse.dry_run import UNWRITTEN
+from leadhive.warehouse.publishing import publish
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Query, new_token
-from leadhive.warehouse.tables import ensure
+from leadhive.warehouse.tables import ensure, partitions
 from leadhive.warehouse.volume import refuse_shrunken
-from leadhive.warehouse.writing import overwrite, publish, read
+from leadhive.warehouse.writing import count, overwrite, read
 
 if TYPE_CHECKING:
     from leadhive.models.versions import Metadata, Version
@@ -52,9 +54,9 @@ def featurize(run: Run, scorer: str) -> dict[str, Any]:
 
 def train(run: Run, scorer: str) -> dict[str, Any]:
     """Finds the model for the day, and trains it first if the calendar or the trigger form asks for one."""
-    from leadhive.models.choosing import model_for_day
     from leadhive.models.missing_values import refuse_missing_features
     from leadhive.models.registry import Registry
+    from leadhive.models.training_calendar import model_for_day
 
     leads, registry = Leads(run, scorer), Registry(run, scorer)
     registry.prepare()
@@ -72,7 +74,7 @@ def train(run: Run, scorer: str) -> dict[str, Any]:
 
 def predict(run: Run, scorer: str) -> dict[str, Any]:
     """Compiles the model and scores every lead inside Hive."""
-    from leadhive.models.predicting import earlier_probabilities, probabilities
+    from leadhive.models.prediction import earlier_probabilities, probabilities
 
     leads, version = Leads(run, scorer), _version(run, scorer)
     table, partition = ScorerTables(run.project, scorer).predicted, _new_partition(run)
@@ -86,9 +88,9 @@ def predict(run: Run, scorer: str) -> dict[str, Any]:
 
 def verify(run: Run, scorer: str) -> dict[str, Any]:
     """Checks that every lead has one probability, and compares a sample with the native model."""
-    from leadhive.models import predicting
+    from leadhive.models import prediction
 
-    difference = predicting.verify(run, _version(run, scorer), *_working_data(run))
+    difference = prediction.verify(run, _version(run, scorer), *_working_data(run))
     return {"largest_difference": difference}
 
 
@@ -101,8 +103,7 @@ def grade(run: Run, scorer: str) -> None:
     query = graded(run, Leads(run, scorer), _version(run, scorer), featured, predicted, row_count)
     # Computed aside first, so that a failure leaves the published day as it was.
     rows = _staged(run, query, row_count)
-    publish(run, tables.grade, rows, row_count, outdates=[tables.gradecount.name])
-    run.marks.settle(tables.grade.name, run.day)
+    publish(run, tables.grade, rows, row_count)
 
 
 def classify(run: Run, scorer: str) -> None:
@@ -116,7 +117,6 @@ def classify(run: Run, scorer: str) -> None:
         version=_version(run, scorer).metadata,
     )
     publish(run, table, _staged(run, query, row_count), row_count)
-    run.marks.settle(table.name, run.day)
 
 
 def count_grades(run: Run, scorer: str) -> list[dict[str, Any]]:
@@ -144,6 +144,22 @@ def monitor(run: Run, scorer: str) -> dict[str, float]:
     ensure(run.warehouse, tables.drift, tables.outcome)
     record_outcomes(run, Leads(run, scorer))
     return record_drift(run, _version(run, scorer).metadata, featured, predicted)
+
+
+def latest_result(run: Run, scorer: str, task: str) -> dict[str, Any]:
+    """Stands in for what an earlier task returned, from what is stored. For `leadhive render`."""
+    from leadhive.models.registry import Registry
+
+    if task == "train":
+        if not (history := Registry(run, scorer).history(run.day)):
+            raise LeadhiveError(f"{scorer} has no model for {run.day} yet, and this task's SQL is made from one.")
+        return {"model_version": history[-1]}
+    tables = ScorerTables(run.project, scorer)
+    table = (tables.predicted if task == "predict" else tables.featured({})).name
+    if not (found := partitions(run.warehouse, table, p_date=run.day)):
+        return {"table": table, "partition": {"p_date": run.day, "p_run": UNWRITTEN}, "rows": 0}
+    latest = max(found, key=lambda each: each["p_run"])
+    return {"table": table, "partition": latest, "rows": count(run.warehouse, read(run.warehouse, table, latest))}
 
 
 def _warn_if_reloaded(run: Run, leads: Leads, model: "Metadata", labelled: int) -> None:

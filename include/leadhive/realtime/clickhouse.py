@@ -9,9 +9,9 @@ from airflow.sdk import BaseHook
 from airflow.sdk.exceptions import AirflowNotFoundException
 
 from leadhive.errors import LeadhiveError, TransientError
-from leadhive.realtime.landing import new_events
+from leadhive.realtime.kafka_to_hive import new_events
 from leadhive.realtime.pipeline import Pipeline
-from leadhive.realtime.tables import EVENT_COLUMNS, EVENT_KEY
+from leadhive.realtime.schema import EVENT_COLUMNS, EVENT_KEY
 from leadhive.templating.rendering import render
 
 TIME_LIMIT_SECONDS = 120

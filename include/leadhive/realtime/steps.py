@@ -10,17 +10,17 @@ from leadhive.warehouse.run import Run
 def land_events(run: Run) -> dict[str, Any]:
     """Waits until the job has handled every event so far, and adds those that Hive lacks."""
     require_clients()
-    from leadhive.realtime import catching_up, landing
+    from leadhive.realtime import consumer_lag, kafka_to_hive
 
     pipeline, started = Pipeline(run.project), time.time()
-    catching_up.wait_for_job(pipeline)
-    return {"complete_until": started, "events_read": landing.land(run, pipeline)}
+    consumer_lag.wait_for_job(pipeline)
+    return {"complete_until": started, "events_read": kafka_to_hive.land(run, pipeline)}
 
 
 def copy_values(run: Run) -> dict[str, dict[str, Any]]:
     """Copies each unpublished day from Redis, and publishes those whose late events are in."""
     require_clients()
-    from leadhive.realtime.copying import Copier
+    from leadhive.realtime.redis_to_hive import Copier
 
     copier = Copier(run, Pipeline(run.project), run.result_of("land_events")["complete_until"])
     return {day.isoformat(): copier.copy(day) for day in ([run.day] if run.params.get("day") else copier.due_days())}

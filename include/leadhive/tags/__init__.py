@@ -1,1 +1,1 @@
-"""Daily user tags, the profile table, imports and audiences."""
+"""The daily user tags that need neither a model nor a stream."""

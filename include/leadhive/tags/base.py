@@ -9,10 +9,11 @@ from leadhive.config.base import suggest
 from leadhive.config.lineage import Lineage
 from leadhive.config.project import Project
 from leadhive.errors import LeadhiveError, NotEnoughDataError
-from leadhive.tags.deriving import derive
-from leadhive.tags.parts import Part, assemble, fill_partials, parts_of, sources_of
-from leadhive.tags.publishing import publish_users
-from leadhive.tags.tables import TagTables
+from leadhive.tags.queries import TagQuery, assemble, fill_partials, sources_of, tag_queries
+from leadhive.tags.rules import derive
+from leadhive.tags.schema import TagTables
+from leadhive.tags.user_table import publish_users
+from leadhive.warehouse.publishing import published_days, read_published
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Query
 from leadhive.warehouse.sources import SourceTable
@@ -39,18 +40,21 @@ def aggregate(run: Run) -> None:
 def publish_tags(run: Run) -> dict[str, Any]:
     """Adds up the windows, joins attributes and imports, applies the rules, checks the ids and publishes."""
     table, (names, is_whole) = TagTables(run.project).base, _to_compute(run)
-    parts = list(parts_of(run, names, with_population=is_whole))
+    queries = list(tag_queries(run, names, with_population=is_whole))
     if not is_whole:
         kept = [column for column in describe(run.warehouse, table).data_types if column not in ("user_id", *names)]
-        parts.insert(0, Part(read(run.warehouse, table, {"p_date": run.day}), dict.fromkeys(kept)))
+        queries.insert(0, TagQuery(read(run.warehouse, table, {"p_date": run.day}), dict.fromkeys(kept)))
     origin = f"the users of {', '.join(sources_of(run, names, with_population=True))} on {run.day}"
-    return {"users": publish_users(run, table, parts, derive(run, assemble(run, parts), names), origin), "tags": names}
+    return {
+        "users": publish_users(run, table, queries, derive(run, assemble(run, queries), names), origin),
+        "tags": names,
+    }
 
 
 def tags_as_of(run: Run, day: date, names: Sequence[str]) -> Query:
     """An earlier day is computed anew while its sources have it: it may be unpublished, or from an older YAML."""
     table = TagTables(run.project).base
-    published = read(run.warehouse, table, {"p_date": day}) if day in run.marks.days(table) else None
+    published = read_published(run, table, day)
     if published and day == run.day:
         return published
     run, names = replace(run, day=day), Lineage(run.project).with_ancestors(names)
@@ -61,13 +65,13 @@ def tags_as_of(run: Run, day: date, names: Sequence[str]) -> Query:
                 return published
             raise NotEnoughDataError(f"{source} has no data for the tags of {day}.")
     fill_partials(run, names, with_population=True, reread_last_day=False)
-    derived = derive(run, assemble(run, list(parts_of(run, names, with_population=True))), names)
+    derived = derive(run, assemble(run, list(tag_queries(run, names, with_population=True))), names)
     return read(run.warehouse, derived.table, {})
 
 
 def _to_compute(run: Run) -> tuple[list[str], bool]:
     """The tags, and whether that is the whole day rather than some columns of a published one."""
     lineage, asked = Lineage(run.project), run.params.get("tags")
-    if not asked or run.day not in run.marks.days(TagTables(run.project).base):
+    if not asked or run.day not in published_days(run, TagTables(run.project).base):
         return lineage.base_tags, True
     return [name for name in lineage.with_descendants(asked) if name in lineage.base_tags], False

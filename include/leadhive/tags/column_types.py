@@ -3,11 +3,11 @@
 from leadhive.config.lineage import PROBABILITY_SUFFIX
 from leadhive.config.project import Project
 from leadhive.config.tags import Attribute, Imported, Live, Mined, Rule
-from leadhive.realtime.tables import TYPES
 from leadhive.tags.imported import SQL_TYPES
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.sources import SourceTable
 
+LIVE_TYPES = {"count": "bigint", "sum": "double", "any": "boolean", "last": "string"}
 _OF_AGGREGATE = {"any": "boolean", "first_day": "date", "last_day": "date"}
 _OF_DOUBLE = ("sum", "mean", "daily_mean")
 _OF_ITS_COLUMN = ("min", "max", "most_frequent")
@@ -29,7 +29,7 @@ def column_types(run: Run) -> dict[str, str]:
         elif isinstance(tag, Imported):
             types[name] = SQL_TYPES[tag.type]
         elif isinstance(tag, Live):
-            types[name] = TYPES[tag.aggregate]
+            types[name] = LIVE_TYPES[tag.aggregate]
         elif isinstance(tag, Attribute) or tag.aggregate in _OF_ITS_COLUMN:
             types[name] = SourceTable(run, tag.source).layout.types[str(tag.of)]
         else:

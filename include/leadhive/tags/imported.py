@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from datetime import date
 
 from leadhive.config.tags import Imported
-from leadhive.tags.tables import TagTables
+from leadhive.tags.schema import TagTables
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Query
 from leadhive.warehouse.tables import ensure, partitions

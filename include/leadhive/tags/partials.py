@@ -97,17 +97,17 @@ class Partials:
             # Without history_from, history starts with the first day that there is.
             start = source.history_from or min(present | cached, default=self._last)
             first = max(start, first or start)
-        lacking = set(days_between(first, self._last)) - cached
-        if not source.allow_missing_days and (missing := as_ranges(lacking - present)):
+        to_build = set(days_between(first, self._last)) - cached
+        if not source.allow_missing_days and (missing := as_ranges(to_build - present)):
             spelled = ", ".join(str(start) if start == end else f"{start} to {end}" for start, end in missing[:5])
             raise LeadhiveError(
                 f"{source.table} has no data for {spelled}, inside a window of {self._run.day}. "
                 f"Load it, or set sources.{self._source.name}.allow_missing_days."
             )
-        lacking |= outdated & present
+        to_build |= outdated & present
         if reread_last_day and self._last in present:
-            lacking.add(self._last)
-        for start, end in as_ranges(lacking):
+            to_build.add(self._last)
+        for start, end in as_ranges(to_build):
             # Days before the source's first are not claimed, so that history loaded later is found.
             if any(day <= end for day in present) or any(day < start for day in cached):
                 self.build(start, end)

@@ -11,9 +11,9 @@ from starlette.exceptions import HTTPException
 
 from leadhive.errors import LeadhiveError, TransientError
 from leadhive.ui import days, exports, imports, models, scores, tags, upload, user, words
-from leadhive.ui.loading import Loader, StillLoading
+from leadhive.ui.background_reads import Loader, StillLoading
 from leadhive.ui.rendering import Notice, page, redirect
-from leadhive.ui.visit import VisitDep
+from leadhive.ui.viewer import ViewerDep
 
 log = logging.getLogger(__name__)
 
@@ -36,8 +36,8 @@ def create_app(config_dir: Path) -> FastAPI:
     return app
 
 
-def _first_page(visit: VisitDep) -> Response:
-    has_only_tags = not visit.scorers(graded=True) and visit.project.population and visit.may_read("user_profile")
+def _first_page(viewer: ViewerDep) -> Response:
+    has_only_tags = not viewer.scorers(graded=True) and viewer.project.population and viewer.may_read("user_profile")
     return redirect("tags" if has_only_tags else "scores")
 
 

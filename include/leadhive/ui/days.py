@@ -9,17 +9,17 @@ from fastapi import APIRouter, Depends, Query, Response
 from pydantic import BaseModel
 from starlette.datastructures import FormData
 
+from leadhive import airflow_db
 from leadhive.backfills import main_outputs, start_backfills
 from leadhive.config.days import ONE_DAY, days_between, last_ended_day, refuse_unended
 from leadhive.config.project import Project
 from leadhive.errors import LeadhiveError
-from leadhive.ui import runs
+from leadhive.ui.background_reads import in_session
 from leadhive.ui.forms import fields_of, form_to_trigger
-from leadhive.ui.loading import in_session
 from leadhive.ui.published import days_of
 from leadhive.ui.rendering import Notice, page, redirect
-from leadhive.ui.visit import VisitDep
-from leadhive.warehouse.marks import skipped
+from leadhive.ui.viewer import ViewerDep
+from leadhive.warehouse.publishing import skipped_days
 from leadhive.warehouse.run import Run
 
 AT_ONCE = 10
@@ -34,25 +34,25 @@ class Range(BaseModel):
     last: date
 
 
-async def _form(visit: VisitDep) -> AsyncIterator[FormData]:
-    async with form_to_trigger(visit, *_daily_dags(visit.project)) as form:
+async def _form(viewer: ViewerDep) -> AsyncIterator[FormData]:
+    async with form_to_trigger(viewer, *_daily_dags(viewer.project)) as form:
         yield form
 
 
 @router.get("/days")
-def days_page(visit: VisitDep, month: Annotated[str, Query(pattern=r"^(2\d{3}-(0[1-9]|1[0-2]))?$")] = "") -> Response:
-    project, dags = visit.project, _daily_dags(visit.project)
-    visit.must_read(*dags)
+def days_page(viewer: ViewerDep, month: Annotated[str, Query(pattern=r"^(2\d{3}-(0[1-9]|1[0-2]))?$")] = "") -> Response:
+    project, dags = viewer.project, _daily_dags(viewer.project)
+    viewer.must_read(*dags)
     latest = last_ended_day(project.timezone)
     first = date.fromisoformat(f"{month}-01") if month else latest.replace(day=1)
     days = days_between(first, first.replace(day=calendar.monthrange(first.year, first.month)[1]))
-    marked, calendars = visit.load(_marked, runs.last_end(visit, *dags)), {}
-    for dag in filter(visit.may_read, dags):
-        found, dag_id = runs.by_day(visit, dag, first), project.dag_prefix + dag
+    marked, calendars = viewer.load(_marked, airflow_db.last_end(viewer.project, *dags)), {}
+    for dag in filter(viewer.may_read, dags):
+        found, dag_id = airflow_db.runs_by_day(viewer.project, dag, first), project.dag_prefix + dag
         calendars[dag_id] = {day: _cell(marked[dag_id].get(day), *found.get(day, (None, None))) for day in days}
     is_running = any(cell["state"] == "running" for cells in calendars.values() for cell in cells.values())
     return page(
-        visit.request,
+        viewer.request,
         "days",
         calendars=calendars,
         weeks=calendar.Calendar().monthdatescalendar(first.year, first.month),
@@ -62,25 +62,25 @@ def days_page(visit: VisitDep, month: Annotated[str, Query(pattern=r"^(2\d{3}-(0
         start_date=project.start_date,
         latest=latest,
         timezone=project.timezone,
-        token=visit.form_token if all(map(visit.may_trigger, dags)) else None,
-        unready=runs.why_unready(visit, *dags) if len(calendars) == len(dags) else None,
+        token=viewer.form_token if all(map(viewer.may_trigger, dags)) else None,
+        unready=airflow_db.why_unready(viewer.project, *dags) if len(calendars) == len(dags) else None,
         refresh=5 if is_running else None,
     )
 
 
 @router.post("/days")
-def backfill(visit: VisitDep, form: Annotated[FormData, Depends(_form)]) -> Response:
-    project, asked = visit.project, fields_of(form, Range)
+def backfill(viewer: ViewerDep, form: Annotated[FormData, Depends(_form)]) -> Response:
+    project, asked = viewer.project, fields_of(form, Range)
     refuse_unended(asked.last, project.timezone)
     if not project.start_date <= asked.first <= asked.last:
         raise LeadhiveError(f"The first day must be from start_date, {project.start_date}, and not after the last.")
     if (asked.last - asked.first).days >= MAX_DAYS:
         raise LeadhiveError(f"This page backfills up to {MAX_DAYS} days at a time.")
-    if unready := runs.why_unready(visit, *_daily_dags(project)):
+    if unready := airflow_db.why_unready(viewer.project, *_daily_dags(project)):
         raise LeadhiveError(unready)
     days = days_between(asked.first, asked.last)
-    with visit.request.app.state.starting:
-        in_session(project, lambda run: list(start_backfills(run, days, AT_ONCE, visit.user.get_name())))
+    with viewer.request.app.state.starting:
+        in_session(project, lambda run: list(start_backfills(run, days, AT_ONCE, viewer.user.get_name())))
     return redirect("days", month=f"{asked.first:%Y-%m}")
 
 
@@ -92,11 +92,13 @@ def _daily_dags(project: Project) -> list[str]:
 
 def _marked(run: Run, _as_of: datetime | None) -> dict[str, dict[date, str]]:
     return {
-        dag_id: dict.fromkeys(days_of(run, skipped(table)), "skipped") | dict.fromkeys(days_of(run, table), "published")
+        dag_id: dict.fromkeys(skipped_days(run, table), "skipped") | dict.fromkeys(days_of(run, table), "published")
         for dag_id, table in main_outputs(run.project).items()
     }
 
 
 def _cell(mark: str | None, run_state: str | None, run_id: str | None) -> dict[str, object]:
-    state = "running" if run_state in runs.UNFINISHED else "failed" if run_state == "failed" else mark or "missing"
+    state = (
+        "running" if run_state in airflow_db.UNFINISHED else "failed" if run_state == "failed" else mark or "missing"
+    )
     return {"state": state, "is_published": mark == "published", "run_id": run_id}

@@ -8,7 +8,7 @@ from fastapi.responses import StreamingResponse
 
 from leadhive.config.project import Project
 from leadhive.ui.rendering import PRIVATE
-from leadhive.ui.visit import VisitDep
+from leadhive.ui.viewer import ViewerDep
 from leadhive.warehouse.storage import Location, location
 
 MOST_LISTED = 50
@@ -26,9 +26,9 @@ def latest_exports(project: Project) -> dict[str, int]:
 
 
 @router.get("/export")
-def download(visit: VisitDep, name: str) -> Response:
-    visit.must_read("export_audience")
-    if not _NAME.fullmatch(name) or not (file := location(visit.project, "exports") / name).is_file():
+def download(viewer: ViewerDep, name: str) -> Response:
+    viewer.must_read("export_audience")
+    if not _NAME.fullmatch(name) or not (file := location(viewer.project, "exports") / name).is_file():
         raise HTTPException(404, f"There is no export {name}. Trigger the DAG export_audience to make one.")
     headers = {**PRIVATE, "Content-Disposition": f'attachment; filename="{name}"'}
     return StreamingResponse(_chunks(file), headers=headers, media_type="application/octet-stream")

@@ -7,21 +7,23 @@ from typing import Any
 from fastapi import APIRouter, Response
 from markupsafe import Markup
 
-from leadhive.analysis.correlation import correlation_table, rewriting
+from leadhive import airflow_db
+from leadhive.analysis.correlation import correlation_table
 from leadhive.config.base import suggest
 from leadhive.errors import LeadhiveError
 from leadhive.models.registry import Registry
 from leadhive.models.report import heat_map, report_section
-from leadhive.models.tables import ScorerTables
-from leadhive.ui import charts, runs
-from leadhive.ui.published import HISTORY_DAYS, days_of, exists, rows_on
+from leadhive.models.schema import ScorerTables
+from leadhive.ui import charts
+from leadhive.ui.published import HISTORY_DAYS, days_of, rows_on
 from leadhive.ui.rendering import Notice, page
 from leadhive.ui.scores import choose_scorer
-from leadhive.ui.visit import VisitDep
+from leadhive.ui.viewer import ViewerDep
+from leadhive.warehouse.publishing import days_with_part
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.server_errors import SqlError
 from leadhive.warehouse.session import Row
-from leadhive.warehouse.tables import partitions
+from leadhive.warehouse.tables import has_table, partitions
 from leadhive.warehouse.writing import read, read_days
 
 MOST_GROUPS = 10
@@ -30,16 +32,16 @@ router = APIRouter()
 
 
 @router.get("/models")
-def models(visit: VisitDep, scorer: str = "", version: str = "") -> Response:
-    scorer = choose_scorer(visit, scorer, graded=False)
-    found = visit.load(_models, scorer, version, runs.last_end(visit, scorer, "manage_model"))
-    return page(visit.request, "models", scorer=scorer, scorers=visit.scorers(), **found)
+def models(viewer: ViewerDep, scorer: str = "", version: str = "") -> Response:
+    scorer = choose_scorer(viewer, scorer, graded=False)
+    found = viewer.load(_models, scorer, version, airflow_db.last_end(viewer.project, scorer, "manage_model"))
+    return page(viewer.request, "models", scorer=scorer, scorers=viewer.scorers(), **found)
 
 
 @router.get("/correlations")
-def correlations(visit: VisitDep, table: str = "") -> Response:
-    visit.must_read("correlation")
-    return page(visit.request, "correlations", **visit.load(_correlations, table))
+def correlations(viewer: ViewerDep, table: str = "") -> Response:
+    viewer.must_read("correlation")
+    return page(viewer.request, "correlations", **viewer.load(_correlations, table))
 
 
 def _models(run: Run, scorer: str, asked: str, _as_of: datetime | None) -> dict[str, Any]:
@@ -94,17 +96,16 @@ def _all_rows(run: Run, table: str) -> list[Row]:
     try:
         return run.warehouse.fetch(read_days(run.warehouse, table))
     except SqlError:
-        if exists(run, table):
+        if has_table(run.warehouse, table):
             raise
         return []
 
 
 def _correlations(run: Run, asked: str) -> dict[str, Any]:
     table = correlation_table(run.project).name
-    published = set(map(str, days_of(run, table)))
-    found = sorted(partitions(run.warehouse, table), key=lambda each: each["p_date"]) if published else []
+    found = sorted(partitions(run.warehouse, table), key=lambda each: each["p_date"]) if days_of(run, table) else []
     names = {each["table_name"] for each in found}
-    whole = {name: published - set(map(str, days_of(run, rewriting(run.project, name)))) for name in names}
+    whole = {name: set(map(str, days_with_part(run, table, name))) for name in names}
     latest = {each["table_name"]: each["p_date"] for each in found if each["p_date"] in whole[each["table_name"]]}
     if not latest:
         raise Notice("No correlation has been computed yet", "Trigger the DAG correlation with a table.")

@@ -4,26 +4,15 @@ from collections.abc import Sequence
 from datetime import date
 
 from leadhive.ui.rendering import Notice
-from leadhive.warehouse.marks import marks_table
+from leadhive.warehouse.publishing import published_days
 from leadhive.warehouse.run import Run
-from leadhive.warehouse.server_errors import SqlError
 from leadhive.warehouse.session import Row
-from leadhive.warehouse.tables import has_database, own_tables
 
 HISTORY_DAYS = 30
 
 
-def exists(run: Run, table: str) -> bool:
-    return has_database(run.warehouse, run.project.database) and table in own_tables(run.warehouse)
-
-
 def days_of(run: Run, table: str) -> list[date]:
-    try:
-        return sorted(run.marks.days(table))
-    except SqlError:
-        if exists(run, marks_table(run.project.database).name):
-            raise
-        return []
+    return sorted(published_days(run, table))
 
 
 def days_up_to(days: Sequence[date], day: date | None, dag_id: str) -> list[date]:

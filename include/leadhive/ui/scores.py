@@ -17,12 +17,12 @@ from leadhive.config.scorers import GRADES, Grade
 from leadhive.errors import LeadhiveError
 from leadhive.files import write_export
 from leadhive.models.registry import Registry
-from leadhive.models.tables import ScorerTables
+from leadhive.models.schema import ScorerTables
 from leadhive.ui import charts, words
-from leadhive.ui.loading import StillLoading
+from leadhive.ui.background_reads import StillLoading
 from leadhive.ui.published import days_of, days_up_to, rows_on
 from leadhive.ui.rendering import PRIVATE, Notice, link, page, redirect
-from leadhive.ui.visit import Visit, VisitDep
+from leadhive.ui.viewer import Viewer, ViewerDep
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Row
 
@@ -39,51 +39,51 @@ router = APIRouter()
 
 @router.get("/scores")
 def scores(
-    visit: VisitDep, scorer: str = "", day: Day = None, grade: AnyGrade = None, leads: Leads | None = None
+    viewer: ViewerDep, scorer: str = "", day: Day = None, grade: AnyGrade = None, leads: Leads | None = None
 ) -> Response:
-    scorer = choose_scorer(visit, scorer, graded=True)
-    summary = visit.load(_summary, scorer, day)
+    scorer = choose_scorer(viewer, scorer, graded=True)
+    summary = viewer.load(_summary, scorer, day)
     leads = leads or ("open" if any(row["open_leads"] for row in summary["counts"]) else "all")
     top = [row for row in summary["top"] if grade in (None, row["grade"]) and leads in ("all", row["split"])]
-    choices = {"scorer": scorer, "scorers": visit.scorers(graded=True), "grade": grade, "leads": leads}
-    return page(visit.request, "scores", **summary | choices | {"top": top[:SHOWN_LEADS]})
+    choices = {"scorer": scorer, "scorers": viewer.scorers(graded=True), "grade": grade, "leads": leads}
+    return page(viewer.request, "scores", **summary | choices | {"top": top[:SHOWN_LEADS]})
 
 
 @router.get("/scores.csv")
 def download(
-    visit: VisitDep,
+    viewer: ViewerDep,
     scorer: str = "",
     day: Day = None,
     grade: AnyGrade = None,
     leads: Leads = "all",
     waiting: bool = False,
 ) -> Response:
-    scorer = choose_scorer(visit, scorer, graded=True)
+    scorer = choose_scorer(viewer, scorer, graded=True)
     asked = {"scorer": scorer, "day": day, "grade": grade, "leads": leads}
     try:
-        folder, name = visit.load(_write_csv, scorer, day, grade, leads, slow=True)
+        folder, name = viewer.load(_write_csv, scorer, day, grade, leads, slow=True)
     except StillLoading:
         if waiting:
             raise
         return redirect("scores.csv", **asked, waiting=1)
     if waiting:
         # A file would leave the page of progress standing.
-        return page(visit.request, "download", name=name, address=link("scores.csv", **asked))
+        return page(viewer.request, "download", name=name, address=link("scores.csv", **asked))
     # The task holds on to the folder, which goes when nothing does.
     keeping = BackgroundTask(lambda: folder)
     return FileResponse(Path(folder.name, name), filename=name, headers=PRIVATE, background=keeping)
 
 
-def choose_scorer(visit: Visit, asked: str, *, graded: bool) -> str:
-    known = [name for name, scorer in visit.project.scorers.items() if not (graded and scorer.label.classes)]
-    if visit.project.scorers and not known:
+def choose_scorer(viewer: Viewer, asked: str, *, graded: bool) -> str:
+    known = [name for name, scorer in viewer.project.scorers.items() if not (graded and scorer.label.classes)]
+    if viewer.project.scorers and not known:
         raise Notice("No scorer gives grades", "A label with classes has none. See the Models, Tags and User pages.")
     if not known:
         raise Notice(
             "There is no scorer yet", "Add one under `scorers` in the YAML. `leadhive init` writes an example."
         )
-    visit.must_read(*([asked] if asked in known else known))
-    readable = visit.scorers(graded=graded)
+    viewer.must_read(*([asked] if asked in known else known))
+    readable = viewer.scorers(graded=graded)
     if asked and asked not in known:
         raise Notice(f"There is no scorer {asked}", suggest(asked, readable), 404)
     return asked or readable[0]

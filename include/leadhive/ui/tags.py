@@ -9,13 +9,13 @@ from typing import Any
 from fastapi import APIRouter, Response
 
 from leadhive.config.base import suggest
-from leadhive.tags.profile import MOST_COMMON
-from leadhive.tags.tables import TagTables
+from leadhive.profiles.steps import MOST_COMMON
+from leadhive.tags.schema import TagTables
 from leadhive.ui import charts, words
 from leadhive.ui.published import days_of, days_up_to, rows_on
 from leadhive.ui.rendering import Notice, page
 from leadhive.ui.scores import Day
-from leadhive.ui.visit import Visit, VisitDep
+from leadhive.ui.viewer import Viewer, ViewerDep
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Row
 
@@ -26,20 +26,20 @@ router = APIRouter()
 
 
 @router.get("/tags")
-def catalogue(visit: VisitDep, day: Day = None) -> Response:
-    _check(visit)
-    return page(visit.request, "tags", **visit.load(_catalogue, day))
+def catalogue(viewer: ViewerDep, day: Day = None) -> Response:
+    _check(viewer)
+    return page(viewer.request, "tags", **viewer.load(_catalogue, day))
 
 
 @router.get("/tag")
-def one_tag(visit: VisitDep, name: str, day: Day = None) -> Response:
-    _check(visit)
-    return page(visit.request, "tag", **visit.load(_history, name, day))
+def one_tag(viewer: ViewerDep, name: str, day: Day = None) -> Response:
+    _check(viewer)
+    return page(viewer.request, "tag", **viewer.load(_history, name, day))
 
 
-def _check(visit: Visit) -> None:
-    visit.must_read("user_profile")
-    if not visit.project.tags:
+def _check(viewer: Viewer) -> None:
+    viewer.must_read("user_profile")
+    if not viewer.project.tags:
         raise Notice("There are no tags yet", "Add `population` and `tags` to the YAML.")
 
 

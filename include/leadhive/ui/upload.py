@@ -11,24 +11,24 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Response
 from pydantic import BaseModel, Field
 from starlette.datastructures import FormData, UploadFile
 
+from leadhive import airflow_db
 from leadhive.config.days import last_ended_day
 from leadhive.config.project import Project
 from leadhive.config.tags import Imported
 from leadhive.errors import LeadhiveError
 from leadhive.files import snake_case
 from leadhive.tags.import_inputs import ids_in_file
+from leadhive.tags.import_tag import known_users
 from leadhive.tags.imported import imports_of
-from leadhive.tags.importing import known_users
-from leadhive.tags.tables import TagTables
-from leadhive.ui import runs
+from leadhive.tags.schema import TagTables
 from leadhive.ui.exports import latest_exports
 from leadhive.ui.forms import MAX_MEGABYTES, form_to_trigger
-from leadhive.ui.published import exists
 from leadhive.ui.rendering import page, redirect
-from leadhive.ui.visit import VisitDep
+from leadhive.ui.viewer import ViewerDep
 from leadhive.warehouse import storage
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import new_token
+from leadhive.warehouse.tables import has_table
 
 SHOWN_ROWS = 10
 CHECKED_ROWS = 500
@@ -53,8 +53,8 @@ class Reading(BaseModel, frozen=True):
     sheet: Short = ""
 
 
-async def _form(visit: VisitDep) -> AsyncIterator[FormData]:
-    async with form_to_trigger(visit, "import_tag") as form:
+async def _form(viewer: ViewerDep) -> AsyncIterator[FormData]:
+    async with form_to_trigger(viewer, "import_tag") as form:
         yield form
 
 
@@ -62,24 +62,24 @@ ImportForm = Annotated[FormData, Depends(_form)]
 
 
 @router.get("/upload")
-def upload_page(visit: VisitDep) -> Response:
-    visit.must_read("import_tag", "export_audience")
+def upload_page(viewer: ViewerDep) -> Response:
+    viewer.must_read("import_tag", "export_audience")
     return page(
-        visit.request,
+        viewer.request,
         "upload",
-        tags=_imported(visit.project),
-        token=visit.form_token if visit.may_trigger("import_tag") else None,
-        may_list=visit.may_read("import_tag"),
+        tags=_imported(viewer.project),
+        token=viewer.form_token if viewer.may_trigger("import_tag") else None,
+        may_list=viewer.may_read("import_tag"),
         megabytes=MAX_MEGABYTES,
-        exports=latest_exports(visit.project) if visit.may_read("export_audience") else None,
-        prefix=visit.project.dag_prefix,
+        exports=latest_exports(viewer.project) if viewer.may_read("export_audience") else None,
+        prefix=viewer.project.dag_prefix,
     )
 
 
 @router.post("/upload")
-def store(visit: VisitDep, form: ImportForm) -> Response:
+def store(viewer: ViewerDep, form: ImportForm) -> Response:
     file, tag = form.get("file"), str(form.get("tag"))
-    imported_tag(visit.project, tag)
+    imported_tag(viewer.project, tag)
     if not isinstance(file, UploadFile) or not file.filename:
         raise LeadhiveError("Choose a file to upload.")
     # The sender's name only helps to recognize the file. The path is made here.
@@ -87,27 +87,29 @@ def store(visit: VisitDep, form: ImportForm) -> Response:
     stem = snake_case(given.stem).encode("ascii", "ignore").decode()[:60] or "upload"
     suffix = given.suffix.lower() if given.suffix.lower() in _SUFFIXES else ".txt"
     name = f"{storage.FROM_PAGE}/{new_token()}/{stem}{suffix}"
-    target = storage.location(visit.project, "uploads") / name
+    target = storage.location(viewer.project, "uploads") / name
     with target.open("wb") as writing:
         shutil.copyfileobj(file.file, writing)
     return redirect("preview", tag=tag, file=name)
 
 
 @router.get("/preview")
-def preview(visit: VisitDep, reading: Annotated[Reading, Query()]) -> Response:
-    visit.must_trigger("import_tag")
-    project, tag = visit.project, imported_tag(visit.project, reading.tag)
-    shown = {"reading": reading.model_dump(), "token": visit.form_token, "once": new_token()}
+def preview(viewer: ViewerDep, reading: Annotated[Reading, Query()]) -> Response:
+    viewer.must_trigger("import_tag")
+    project, tag = viewer.project, imported_tag(viewer.project, reading.tag)
+    shown = {"reading": reading.model_dump(), "token": viewer.form_token, "once": new_token()}
     try:
-        found = visit.loader.get((reading, tag), lambda: _read(project, tag, reading), slow=True)
+        found = viewer.loader.get((reading, tag), lambda: _read(project, tag, reading), slow=True)
     except LeadhiveError as error:
-        return page(visit.request, "preview", 422, problem=str(error), **shown)
+        return page(viewer.request, "preview", 422, problem=str(error), **shown)
     try:
-        effect = visit.load(_effect, reading.tag, found["checked"], runs.last_end(visit, "import_tag"), slow=True)
+        effect = viewer.load(
+            _effect, reading.tag, found["checked"], airflow_db.last_end(viewer.project, "import_tag"), slow=True
+        )
     except LeadhiveError as error:
         effect = {"problem": str(error)}
     shown |= {"found": found, "effect": effect}
-    return page(visit.request, "preview", day=last_ended_day(project.timezone), problem=None, **shown)
+    return page(viewer.request, "preview", day=last_ended_day(project.timezone), problem=None, **shown)
 
 
 def imported_tag(project: Project, name: str) -> Imported:
@@ -117,7 +119,7 @@ def imported_tag(project: Project, name: str) -> Imported:
 
 
 def stored_imports(run: Run, tag: str) -> list[dict[str, str]]:
-    return imports_of(run, tag) if exists(run, TagTables(run.project).imported.name) else []
+    return imports_of(run, tag) if has_table(run.warehouse, TagTables(run.project).imported.name) else []
 
 
 def _imported(project: Project) -> dict[str, Imported]:

@@ -8,13 +8,13 @@ from fastapi import APIRouter, Query, Response
 
 from leadhive.config.project import Project
 from leadhive.errors import LeadhiveError
-from leadhive.models.tables import ScorerTables
-from leadhive.realtime.reading import open_store
-from leadhive.tags.tables import TagTables
+from leadhive.models.schema import ScorerTables
+from leadhive.realtime.lookup import open_store
+from leadhive.tags.schema import TagTables
 from leadhive.ui.published import days_of, rows_on
 from leadhive.ui.rendering import page
 from leadhive.ui.scores import Day, explained
-from leadhive.ui.visit import VisitDep
+from leadhive.ui.viewer import ViewerDep
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Row
 
@@ -29,21 +29,21 @@ router = APIRouter()
 
 
 @router.get("/user")
-def user(visit: VisitDep, id: Id = "", lead: Id = "", day: Day = None) -> Response:
-    project = visit.project
-    visit.must_read("user_profile", *project.scorers, *(["realtime_sync"] if project.live_tags else []))
+def user(viewer: ViewerDep, id: Id = "", lead: Id = "", day: Day = None) -> Response:
+    project = viewer.project
+    viewer.must_read("user_profile", *project.scorers, *(["realtime_sync"] if project.live_tags else []))
     found: dict[str, Any] = {"profiles": [], "graded": {}, "live": None, "live_problem": None}
-    with_tags = bool(project.population) and visit.may_read("user_profile")
+    with_tags = bool(project.population) and viewer.may_read("user_profile")
     # As it was given first, since an id may really have a space at its end.
     for spelled in filter(None, dict.fromkeys([id, id.strip(_PASTED_ALONG)])):
-        found |= visit.load(_history, spelled, day, with_tags, tuple(visit.scorers()), slow=True) | {"id": spelled}
+        found |= viewer.load(_history, spelled, day, with_tags, tuple(viewer.scorers()), slow=True) | {"id": spelled}
         if found["profiles"] or found["graded"]:
             break
     id = found.pop("id", "")
-    if id and project.live_tags and visit.may_read("realtime_sync"):
+    if id and project.live_tags and viewer.may_read("realtime_sync"):
         found |= _live(project, id)
     shown = {"id": id, "chosen": lead, "day": day, "tags": project.tags, "history_days": HISTORY_DAYS}
-    return page(visit.request, "user", **shown, **found)
+    return page(viewer.request, "user", **shown, **found)
 
 
 def _history(run: Run, id: str, last: date | None, with_tags: bool, scorers: tuple[str, ...]) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import logging
 from typing import Literal
 
 from leadhive.errors import LeadhiveError
+from leadhive.warehouse.marks import Marks
 from leadhive.warehouse.run import Run
 
 log = logging.getLogger(__name__)
@@ -19,11 +20,11 @@ class ImplausibleError(LeadhiveError):
 
 def stop_unless_accepted(run: Run, change: Change, problem: str, of: str | None = None, *, lasts: bool = False) -> None:
     """An acceptance is remembered for `of`, so that reruns go through: on the run's day or, if it `lasts`, on any."""
-    mark = f"accepted__{change}__{of}"
+    marks, mark = Marks(run.warehouse), f"accepted__{change}__{of}"
     if change in (run.params.get("accept") or ()):
-        run.marks.mark(mark, [run.day] if of else [])
+        marks.add([(mark, run.day)] if of else [])
     else:
-        days = run.marks.days(mark) if of else set()
+        days = marks.days(mark) if of else set()
         if not (days if lasts else run.day in days):
             raise ImplausibleError(change, problem)
     log.warning("%s That was accepted.", problem)

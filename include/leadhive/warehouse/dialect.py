@@ -10,6 +10,8 @@ class Dialect:
     session_settings: Mapping[str, str]
     # For a session that only reads, and mostly a few rows.
     page_settings: Mapping[str, str]
+    # For a session that runs a model as plain SQL. They change only the speed.
+    model_settings: Mapping[str, str]
     # Some Hive distributions make a plain table transactional, which other engines cannot read.
     # Spark refuses EXTERNAL without a location.
     external_tables: bool
@@ -21,6 +23,10 @@ class Dialect:
     prefers_nan_arguments: bool
     # Hive merges a subquery into the one that reads it, so a column's expression is computed at every use.
     repeats_subquery_columns: bool
+    # Spark runs a model faster if each input is first turned into a whole number.
+    compares_whole_numbers: bool
+    # In local mode, Tez does not copy an added file to where a script runs.
+    copies_local_files: bool
     # Session settings on which the results depend, and not only the speed.
     required_settings: Mapping[str, str] = field(default_factory=dict)
     # For a table that is not external.
@@ -40,11 +46,15 @@ HIVE = Dialect(
     required_settings={"hive.compute.query.using.stats": "false"},
     # For a plain read, cost-based planning and holding the rows back only add time.
     page_settings={"hive.cbo.enable": "false", "hive.fetch.task.caching": "false"},
+    # Both only add to the time that planning takes.
+    model_settings={"hive.cbo.enable": "false", "hive.materializedview.rewriting.sql": "false"},
     external_tables=True,
     external_scratch=True,
     cascades_new_columns=True,
     prefers_nan_arguments=False,
     repeats_subquery_columns=True,
+    compares_whole_numbers=False,
+    copies_local_files=False,
 )
 HIVE_3 = replace(
     HIVE,
@@ -72,11 +82,20 @@ SPARK = Dialect(
         "spark.sql.ansi.enabled": "false",
     },
     page_settings={},
+    model_settings={
+        # As one method for the whole stage, the model is too long for the JVM to compile.
+        "spark.sql.codegen.wholeStage": "false",
+        "spark.sql.codegen.methodSplitThreshold": "4000",
+        "spark.sql.subexpressionElimination.enabled": "false",
+        "spark.sql.ui.explainMode": "simple",
+    },
     external_tables=False,
     external_scratch=False,
     cascades_new_columns=False,
     prefers_nan_arguments=True,
     repeats_subquery_columns=False,
+    compares_whole_numbers=True,
+    copies_local_files=True,
 )
 
 

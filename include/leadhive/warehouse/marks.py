@@ -1,66 +1,53 @@
-"""Marks say which days of which tables are published. Each is an empty partition, so it is atomic."""
+"""Stores marks: a name and a day. Each is an empty partition, so it is atomic. `publishing` says what they mean."""
 
 from collections.abc import Iterable
 from datetime import date
 
 from leadhive.warehouse.server_errors import SqlError
 from leadhive.warehouse.session import Warehouse
-from leadhive.warehouse.tables import Column, Table, ensure, ensure_database, forget_partitions, partitions
-
-
-def marks_table(database: str) -> Table:
-    return Table(
-        f"{database}.leadhive_published",
-        "Has a partition for each published day of each table, and no rows",
-        [Column("unused", "string", "A table needs a column")],
-        partition_keys=("table_name", "p_date"),
-    )
-
-
-def ensure_marks(warehouse: Warehouse) -> None:
-    table = marks_table(warehouse.database)
-    try:
-        warehouse.properties(table.name)
-    except SqlError:
-        ensure_database(warehouse)
-        ensure(warehouse, table)
+from leadhive.warehouse.tables import Column, Table, ensure, ensure_database, forget_partitions, has_table, partitions
 
 
 class Marks:
     def __init__(self, warehouse: Warehouse) -> None:
         self._warehouse = warehouse
-        self._table = marks_table(warehouse.database).name
+        self._table = Table(
+            warehouse.own("leadhive_published"),
+            "Has a partition for each published day of each table, and no rows",
+            [Column("unused", "string", "A table needs a column")],
+            partition_keys=("table_name", "p_date"),
+        )
 
-    def days(self, table: str) -> set[date]:
-        found = partitions(self._warehouse, self._table, table_name=_short(table))
-        return {date.fromisoformat(partition["p_date"]) for partition in found}
+    def ensure(self) -> None:
+        try:
+            self._warehouse.properties(self._table.name)
+        except SqlError:
+            ensure_database(self._warehouse)
+            ensure(self._warehouse, self._table)
 
-    def latest_before(self, table: str, day: date) -> date | None:
-        return max((earlier for earlier in self.days(table) if earlier < day), default=None)
+    def days(self, name: str) -> set[date]:
+        return {day for _, day in self.listed(table_name=_short(name))}
 
-    def mark(self, table: str, days: Iterable[date]) -> None:
-        if marks := [{"table_name": _short(table), "p_date": day} for day in days]:
-            self._warehouse.run("warehouse/add_partitions.sql", table=self._table, partitions=marks)
+    def listed(self, **matching: str) -> list[tuple[str, date]]:
+        try:
+            found = partitions(self._warehouse, self._table.name, **matching)
+        except SqlError:
+            if has_table(self._warehouse, self._table.name):
+                raise
+            return []
+        return [(each["table_name"], date.fromisoformat(each["p_date"])) for each in found]
 
-    def unmark(self, table: str, days: Iterable[date]) -> None:
-        marks = [{"table_name": _short(table), "p_date": day.isoformat()} for day in days]
-        forget_partitions(self._warehouse, self._table, marks)
+    def add(self, marks: Iterable[tuple[str, date]]) -> None:
+        if added := _partitions(marks):
+            self._warehouse.run("warehouse/add_partitions.sql", table=self._table.name, partitions=added)
 
-    def settle(self, table: str, day: date) -> None:
-        """After publishing: the day is no longer skipped or pending."""
-        marks = [{"table_name": _short(name), "p_date": day.isoformat()} for name in (skipped(table), pending(table))]
-        forget_partitions(self._warehouse, self._table, marks)
-
-
-def skipped(table: str) -> str:
-    """The name under which a backfill marks the days that it skipped, so that no other DAG waits for them."""
-    return f"{table}__skipped"
-
-
-def pending(table: str) -> str:
-    """The name under which `leadhive backfill` marks the days that it will redo, so that other DAGs wait for them."""
-    return f"{table}__pending"
+    def remove(self, marks: Iterable[tuple[str, date]]) -> None:
+        forget_partitions(self._warehouse, self._table.name, _partitions(marks))
 
 
-def _short(table: str) -> str:
-    return table.rpartition(".")[2]
+def _partitions(marks: Iterable[tuple[str, date]]) -> list[dict[str, str]]:
+    return [{"table_name": _short(name), "p_date": day.isoformat()} for name, day in marks]
+
+
+def _short(name: str) -> str:
+    return name.rpartition(".")[2]

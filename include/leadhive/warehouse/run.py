@@ -3,17 +3,15 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
-from functools import cached_property
 from typing import Any
 
 from leadhive.config.project import Project
-from leadhive.warehouse.marks import Marks
 from leadhive.warehouse.session import Warehouse
 from leadhive.warehouse.storage import Location, location
 
 
-def connect(project: Project) -> Warehouse:
-    return Warehouse(project.connection, project.database, project.session_settings, project.templates)
+def connect(project: Project, kind: type[Warehouse] = Warehouse) -> Warehouse:
+    return kind(project.connection, project.database, project.session_settings, project.templates)
 
 
 @dataclass(frozen=True)
@@ -28,10 +26,6 @@ class Run:
     triggered_by: str | None = None
     # What an earlier task of this run returned, by task id.
     result_of: Callable[[str], Any] = field(default=lambda _: None)
-
-    @cached_property
-    def marks(self) -> Marks:
-        return Marks(self.warehouse)
 
     @property
     def artifacts(self) -> Location:

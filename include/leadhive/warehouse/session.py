@@ -12,7 +12,7 @@ from typing import Any, Self
 
 from leadhive.errors import LeadhiveError
 from leadhive.templating.rendering import render
-from leadhive.warehouse.client import Client
+from leadhive.warehouse.client import Cancel, Client
 from leadhive.warehouse.dialect import dialect_of
 from leadhive.warehouse.server_errors import SqlError
 
@@ -57,6 +57,8 @@ class Warehouse:
         self.dialect = dialect_of(*self.product, self.setting)
         # The temporary ones that the session has. Spark refuses to create one twice.
         self.functions: set[str] = set()
+        # Each text that these templates have been rendered to.
+        self.watched: dict[str, list[str]] = {}
         self._overrides = overrides
         self._scratch_tables: list[str] = []
         for key, value in {**self.dialect.session_settings, **self.dialect.required_settings}.items():
@@ -82,6 +84,7 @@ class Warehouse:
         query = Query(render(template, self._overrides, dialect=self.dialect, **variables))
         inner = [value.template for value in variables.values() if isinstance(value, Query)]
         query.template = f"{template} ({', '.join(inner)})" if inner else template
+        self.watched.get(template, []).append(query)
         return query
 
     def run(self, template: str, /, **variables: object) -> None:
@@ -109,6 +112,10 @@ class Warehouse:
             # Hive names the columns of SELECT * as table.column.
             names = [re.sub(r"^\w+\.(?=\w+$)(?!\d+$)", "", column[0]) for column in cursor.description or []]
             yield names, iter(cursor.fetchmany, []) if names else iter([])
+
+    def cancel_earlier(self, operation: str) -> Cancel:
+        """Cancels a statement that another session left running."""
+        return self.client.cancel_operation(operation)
 
     def scratch_name(self) -> str:
         """A name for a table that is dropped when the session ends."""

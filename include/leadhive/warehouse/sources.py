@@ -57,7 +57,7 @@ class SourceTable:
             )
         return {day for day in parsed.values() if day and (first or day) <= day <= (last or day)}
 
-    def lacking(self, day: date, can_wait: bool) -> str | None:
+    def awaited(self, day: date, can_wait: bool) -> str | None:
         """What the run for `day` still waits for, in words, or None when it can go on."""
         source, wanted = self.source, self.source.day_for(day)
         if not source.has_days:
@@ -172,8 +172,8 @@ def rows_of_day(run: Run, name: str) -> tuple[Layout, str]:
     """For a trigger form, which names a source or any table."""
     if name in run.project.sources:
         source = SourceTable(run, name)
-        if lacking := source.lacking(run.day, can_wait=False):
-            raise LeadhiveError(f"{name} lacks {lacking}.")
+        if awaited := source.awaited(run.day, can_wait=False):
+            raise LeadhiveError(f"{name} lacks {awaited}.")
         return source.layout, source.rows(run.day)
     layout = describe(run.warehouse, name)
     partition = {"p_date": run.day} if "p_date" in layout.partition_keys else {}

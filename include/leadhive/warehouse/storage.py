@@ -1,9 +1,11 @@
 """Shared storage: the folders for models, staged files, uploads and exports."""
 
+import io
 import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, Literal
@@ -15,6 +17,9 @@ from leadhive.warehouse.stores import Store, store_at
 
 # The folder in the upload location for files that came through the Upload page.
 FROM_PAGE = "from_page"
+
+# While this is set, what is written is thrown away and nothing is removed.
+is_dry_run = ContextVar("is_dry_run", default=False)
 
 Kind = Literal["artifacts", "staging", "uploads", "exports"]
 
@@ -77,6 +82,9 @@ class Location:
 
     @contextmanager
     def open(self, mode: Literal["rb", "wb"]) -> Iterator[IO[bytes]]:
+        if mode == "wb" and is_dry_run.get():
+            yield io.BytesIO()
+            return
         with self._files() as files:
             if mode == "wb" and self.store.has_folders:
                 files.makedirs(str(PurePosixPath(self.path).parent), exist_ok=True)
@@ -96,13 +104,14 @@ class Location:
         aside = replace(self, parts=(*self.parts[:-1], f".{self.name}.{secrets.token_hex(4)}"))
         with (aside if self.store.has_folders else self).open("wb") as file:
             shutil.copyfileobj(content, file)
-        if self.store.has_folders:
+        if self.store.has_folders and not is_dry_run.get():
             with self._files() as files:
                 files.mv(aside.path, self.path)
 
     def remove(self) -> None:
-        with suppress(FileNotFoundError), self._files() as files:
-            files.rm(self.path, recursive=True)
+        if not is_dry_run.get():
+            with suppress(FileNotFoundError), self._files() as files:
+                files.rm(self.path, recursive=True)
 
     def _below(self, root: str) -> str:
         return "/".join([root.removesuffix("/"), *self.parts]) if self.parts else root

@@ -43,6 +43,8 @@ class Table:
     # Working data is dropped when a column's type changes, which a published table refuses.
     is_working: bool = False
     properties: Mapping[str, str] = field(default_factory=dict)
+    # The tables whose day stops being published when this one's is rewritten.
+    outdates: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -121,6 +123,10 @@ def columns_of(warehouse: Warehouse, table: str) -> list[Column]:
 def has_database(warehouse: Warehouse, database: str) -> bool:
     rows = warehouse.rows("warehouse/show_databases.sql", database=database)
     return database in {next(iter(row.values())) for row in rows}
+
+
+def has_table(warehouse: Warehouse, table: str) -> bool:
+    return has_database(warehouse, warehouse.database) and table in own_tables(warehouse)
 
 
 def ensure_database(warehouse: Warehouse, database: str | None = None) -> None:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import date
 
 from leadhive.warehouse.acceptance import stop_unless_accepted
+from leadhive.warehouse.publishing import published_days
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.sources import SourceTable
 
@@ -20,7 +21,7 @@ def refuse_shrunken(run: Run, name: str, published_in: str, day: date | None = N
     source, days = table.source, table.run_days()
     earlier = {each for each in days if each < run.day}
     share = DEFAULT_SHARE if source.stop_below is None else source.stop_below
-    before = max(earlier & run.marks.days(published_in) or earlier, default=None)
+    before = max(earlier & published_days(run, published_in) or earlier, default=None)
     if not before or not share or (source.has_days and run.day not in days):
         return
     counts = run.warehouse.rows("sources/sizes.sql", queries=[table.arrived(run.day), table.arrived(before)])

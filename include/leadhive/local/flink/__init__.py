@@ -13,7 +13,7 @@ import yaml
 
 from leadhive import paths
 from leadhive.errors import LeadhiveError
-from leadhive.local.java import jars, java
+from leadhive.java import jars, java
 from leadhive.local.processes import LOOPBACK
 
 POM = Path(__file__).with_name("pom.xml")

@@ -9,7 +9,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from leadhive.errors import LeadhiveError
-from leadhive.local.java import ENGINE_OPTIONS, jars, java
+from leadhive.java import ENGINE_OPTIONS, jars, java
 from leadhive.local.processes import LOOPBACK
 
 POM = Path(__file__).with_name("pom.xml")

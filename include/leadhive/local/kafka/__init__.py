@@ -7,7 +7,7 @@ import uuid
 from pathlib import Path
 
 from leadhive.errors import LeadhiveError
-from leadhive.local.java import jars, java
+from leadhive.java import jars, java
 from leadhive.local.processes import LOOPBACK, Service, free_port, is_listening
 
 POM = Path(__file__).with_name("pom.xml")

@@ -1,0 +1,1 @@
+"""Audiences: the users or leads that a filter on tags and grades selects."""

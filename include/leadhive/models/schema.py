@@ -1,0 +1,147 @@
+"""The tables of one scorer."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from leadhive.config.project import Project
+from leadhive.warehouse.tables import Column, Table
+
+_WORKING = ("p_date", "p_run")
+_ID = Column("id", "string", "The lead's id")
+_USER = Column("user_id", "string", "The user behind the lead, if the source names one")
+_LABEL = Column("label", "int", "1 converted, 0 did not, NULL still open")
+_STARTS_ON = Column("starts_on", "string", "The day on which the label's horizon starts")
+_PROBABILITY = Column("probability", "double", "Calibrated probability, to nine decimals")
+_SPLIT = Column("split", "string", "train, holdout, early (won, horizon not over), old (before `since`) or open")
+_VERSION = Column("model_version", "string", "The model that gave the probability")
+_GRADE = Column("grade", "string", "A to D, or F")
+
+
+class ScorerTables:
+    def __init__(self, project: Project, scorer: str) -> None:
+        self._prefix = prefix = f"{project.database}.{scorer}"
+        self.predicted = Table(
+            f"{prefix}_predicted",
+            "Working data: each run's probabilities before they are verified",
+            [
+                _ID,
+                _USER,
+                _STARTS_ON,
+                _LABEL,
+                Column("predicted_class", "int", "For several classes, the position of the most probable"),
+                _PROBABILITY,
+                Column("earlier_probability", "double", "What the trend is measured against"),
+            ],
+            _WORKING,
+            is_working=True,
+        )
+        self.grade = Table(
+            f"{prefix}_grade",
+            "Each lead's probability and grade",
+            [
+                _ID,
+                _PROBABILITY,
+                Column("predicted", "int", "1 from a probability of 0.5"),
+                _GRADE,
+                _LABEL,
+                _SPLIT,
+                _VERSION,
+                Column("reasons", "string", "JSON: the features that count most for and against"),
+                Column("trend", "string", "new, rising, steady or falling"),
+                _USER,
+            ],
+            outdates=(f"{prefix}_gradecount",),
+        )
+        self.top = replace(
+            self.grade, name=f"{prefix}_top", comment="The best leads of each grade, for the Scores page"
+        )
+        self.classes = Table(
+            f"{prefix}_class",
+            "Each lead's most probable class",
+            [
+                _ID,
+                Column("class", "string", "The most probable class"),
+                Column("probability", "double", "That class's probability"),
+                Column("label", "string", "The true class, where it is known"),
+                _SPLIT,
+                _VERSION,
+                _USER,
+            ],
+        )
+        self.gradecount = Table(
+            f"{prefix}_gradecount",
+            "Leads per grade",
+            [
+                _GRADE,
+                Column("leads", "bigint", "All leads with this grade"),
+                Column("open_leads", "bigint", "Those with no label yet"),
+                Column("holdout_leads", "bigint", "The held-out leads that conversion_rate is measured on"),
+                Column("conversion_rate", "double", "The share of the held-out ones that converted"),
+            ],
+        )
+        self.model = Table(
+            f"{prefix}_model",
+            "Model versions by training day, with their figures on held-out rows",
+            [
+                Column("algorithm", "string", "xgboost, random_forest or logistic"),
+                Column("origin", "string", "calendar, retrain or import"),
+                Column("auc", "double", "Area under the ROC curve"),
+                Column("gini", "double", "2 * auc - 1"),
+                Column("log_loss", "double", "Mean negative log likelihood"),
+                Column("brier", "double", "Mean squared error of the probability"),
+                Column("accuracy", "double", "The share predicted right"),
+                Column("train_rows", "bigint", "Rows trained on"),
+                Column("holdout_rows", "bigint", "Rows that the figures come from"),
+                Column("likely_leaks", "string", "Features that predict the label suspiciously well alone"),
+                Column("artifacts", "string", "The folder with the model, its metadata and its report"),
+            ],
+            ("p_date", "model_version"),
+        )
+        self.decision = Table(
+            f"{prefix}_decision",
+            "Which model is used from which day, and why",
+            [
+                Column("action", "string", "promoted, rejected, manual or rollback"),
+                Column("model_version", "string", "The model in use from this day"),
+                Column("challenger", "string", "The new model, in a contest"),
+                Column("champion", "string", "The model that was in use"),
+                Column("challenger_auc", "double", "On rows that neither was trained on"),
+                Column("champion_auc", "double", "On the same rows"),
+                Column("reason", "string", "The decision in words"),
+                Column("config", "string", "The hash of the training config that the decision holds for"),
+                Column("decided_at", "string", "UTC"),
+            ],
+            ("p_date", "p_decision"),
+        )
+        self.drift = Table(
+            f"{prefix}_drift",
+            "How far the day's leads are from the model's training data",
+            [
+                Column("feature", "string", "A feature, or probability for the score"),
+                Column("psi", "double", "Population stability index"),
+                _VERSION,
+            ],
+        )
+        self.outcome = Table(
+            f"{prefix}_outcome",
+            "What had become, by this day, of leads that were open when graded",
+            [
+                Column("graded_on", "string", "The earlier day"),
+                _GRADE,
+                Column("leads", "bigint", "Open leads with this grade on that day"),
+                Column("won", "bigint", "Those converted since"),
+                Column("lost", "bigint", "Those lost since"),
+                Column("conversion_rate", "double", "won / leads"),
+            ],
+        )
+        self.results = self.classes if project.scorers[scorer].label.classes else self.grade
+
+    def featured(self, types: Mapping[str, str]) -> Table:
+        features = [Column(name, "double" if type_ == "number" else "string") for name, type_ in types.items()]
+        return Table(
+            f"{self._prefix}_featured",
+            "Working data: each run's features",
+            [_ID, _USER, _STARTS_ON, _LABEL, *features],
+            _WORKING,
+            is_working=True,
+        )

@@ -1,0 +1,1 @@
+"""Airflow's side: the operators, the sensor, the timetable and the policy of every DAG."""

@@ -1,0 +1,105 @@
+"""Makes the tasks of leadhive's own DAGs."""
+
+from collections.abc import Callable, Sequence
+from datetime import timedelta
+from typing import Any
+
+from airflow.sdk import DAG
+
+from leadhive.config.base import suggest
+from leadhive.config.project import Project
+from leadhive.errors import LeadhiveError, NotEnoughDataError
+from leadhive.operators.sensor import Awaited, InputSensor
+from leadhive.operators.step import StepOperator
+from leadhive.warehouse.publishing import pending_days, published_days, skipped_days
+from leadhive.warehouse.run import Run
+from leadhive.warehouse.sources import SourceTable
+
+
+class Tasks:
+    """Each step is called with the run and then `arguments`.
+
+    `check` raises for params that are bad in a way that their schema cannot say. `stand_in` gives `leadhive render`
+    what an earlier task would have returned.
+    """
+
+    def __init__(
+        self,
+        dag: DAG,
+        project: Project,
+        *arguments: Any,
+        check: Callable[[Project, dict[str, Any]], object] | None = None,
+        not_in_backfill: Sequence[str] = (),
+        stand_in: Callable[..., Any] | None = None,
+    ) -> None:
+        self._dag, self._project, self._arguments = dag, project, arguments
+        self._check, self._not_in_backfill, self._stand_in = check, not_in_backfill, stand_in
+
+    def step(
+        self,
+        step: Callable[..., Any],
+        *,
+        sql: Sequence[str] = (),
+        reads: Sequence[str] = (),
+        publishes: Sequence[str] = (),
+        one_run_at_a_time: bool = False,
+    ) -> StepOperator:
+        """`sql` names its main templates, and `reads` and `publishes` its tables. Runs publish one at a time."""
+        stand_in = self._stand_in
+        return StepOperator(
+            task_id=step.__name__,
+            doc_md=step.__doc__,
+            project=self._project,
+            check=self._check_run,
+            step=lambda run: step(run, *self._arguments),
+            stand_in=(lambda run, task: stand_in(run, *self._arguments, task)) if stand_in else None,
+            sql=sql,
+            reads=reads,
+            publishes=publishes,
+            max_active_tis_per_dag=1 if one_run_at_a_time or publishes else None,
+        )
+
+    def wait_for_source(self, name: str, task: str | None = None) -> InputSensor:
+        def awaited(run: Run, can_wait: bool) -> str | None:
+            return SourceTable(run, name).awaited(run.day, can_wait)
+
+        return self.wait(task or name, awaited, self._project.sources[name].timeout)
+
+    def wait_for_table(self, name: str, table: str, *, required: bool = True) -> InputSensor:
+        """Waits for a day that another DAG publishes."""
+
+        def awaited(run: Run, can_wait: bool) -> str | None:
+            if run.day in pending_days(run, table):
+                return f"{name} to redo {run.day}"
+            if run.day in published_days(run, table):
+                return None
+            if run.day not in skipped_days(run, table):
+                return f"{run.day} to be published in {table}"
+            if required:
+                raise NotEnoughDataError(f"{name} skipped that day.")
+            return None
+
+        # The other DAG first waits for its own sources, and then works.
+        longest = max((source.timeout for source in self._project.sources.values()), default=timedelta(0))
+        return self.wait(name, awaited, longest + self._project.task_timeout, required)
+
+    def wait(self, name: str, awaited: Awaited, timeout: timedelta, required: bool = True) -> InputSensor:
+        return InputSensor(
+            task_id=f"wait_for_{name}",
+            project=self._project,
+            check=self._check_run,
+            awaited=awaited,
+            timeout=timeout.total_seconds(),
+            required=required,
+        )
+
+    def _check_run(self, conf: dict[str, Any], params: dict[str, Any], is_backfill: bool) -> None:
+        declared = list(self._dag.params)
+        for name in conf:
+            if name not in declared:
+                raise LeadhiveError(f"{self._dag.dag_id} has no param {name}. {suggest(name, declared)}")
+        for name in self._not_in_backfill:
+            if is_backfill and params[name]:
+                raise LeadhiveError(f"A backfill takes no `{name}`. Trigger a single run for that.")
+        if self._check:
+            self._check(self._project, params)

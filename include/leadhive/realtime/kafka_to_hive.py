@@ -1,0 +1,74 @@
+"""Brings the job's accepted events from Kafka into Hive."""
+
+import io
+import json
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.json
+
+from leadhive.realtime import topics
+from leadhive.realtime.pipeline import Pipeline
+from leadhive.realtime.schema import EVENT_COLUMNS, EVENT_KEY, RealtimeTables
+from leadhive.warehouse import storage
+from leadhive.warehouse.publishing import expect, published_days, replace
+from leadhive.warehouse.run import Run
+from leadhive.warehouse.session import new_token
+from leadhive.warehouse.staging import staged_stream
+from leadhive.warehouse.tables import ensure
+from leadhive.warehouse.writing import count
+
+log = logging.getLogger(__name__)
+
+SCHEMA = pa.schema(
+    [("p_date", pa.string())]
+    + [(column.name, pa.int64() if column.type == "bigint" else pa.string()) for column in EVENT_COLUMNS]
+)
+_PARSING = pyarrow.json.ParseOptions(explicit_schema=SCHEMA, unexpected_field_behavior="ignore")
+
+
+@contextmanager
+def new_events(pipeline: Pipeline, destination: str) -> Iterator[Iterator[pa.Table]]:
+    """The events since the last time that this block ended well. After a crash of the job, some come twice."""
+    with topics.reader(pipeline, pipeline.events_topic, f"{pipeline.prefix}.{destination}") as reader:
+        # An emptied partition has reached its start, so that a loss is reported once.
+        oldest, starts, ends = reader.oldest(), reader.committed(), reader.ends()
+        reached = oldest | ends
+        # Kafka forgets a group's offsets sooner than it drops events. Reading then starts over, which doubles nothing.
+        memo = storage.location(pipeline.project, "artifacts") / pipeline.project.database / "offsets" / destination
+        remembered = dict(json.loads(memo.read_bytes())) if memo.exists() else {}
+        if lost := sum(max(oldest.get(at, 0) - offset, 0) for at, offset in (remembered | starts).items()):
+            log.warning("Kafka dropped %s messages of %s before they reached %s.", lost, reader.topic, destination)
+        lines = (b"\n".join(each.value() or b"" for each in batch) for batch in reader.between(starts, ends))
+        yield (pyarrow.json.read_json(io.BytesIO(text), parse_options=_PARSING) for text in lines)
+        reader.commit(reached)
+        memo.write_whole(io.BytesIO(json.dumps(list(reached.items())).encode()))
+
+
+def land(run: Run, pipeline: Pipeline) -> int:
+    """Returns the number of events read."""
+    tables, days = RealtimeTables(run.project), set()
+    ensure(run.warehouse, tables.events)
+
+    def noting_days(batches: Iterator[pa.Table]) -> Iterator[pa.RecordBatch]:
+        for each in batches:
+            days.update(pc.unique(each["p_date"]).to_pylist())
+            yield from each.to_batches()
+
+    with new_events(pipeline, "hive") as events, staged_stream(run, SCHEMA, noting_days(events)) as (staged, read):
+        published = published_days(run, tables.tags.name)
+        for day in map(date.fromisoformat, sorted(days)):
+            variables = {"staged": staged, "table": tables.events, "day": day, "key": EVENT_KEY}
+            query = run.warehouse.render("realtime/new_events.sql", **variables)
+            if day in published:
+                if not (added := count(run.warehouse, query)):
+                    continue
+                log.warning("%s events of %s came after it was published. Rerun user_profile for it.", added, day)
+                expect(run, tables.tags.name, [day])
+            # A killed attempt's batch that appeared later would double this one's events.
+            replace(run, tables.events, {"p_date": day, "p_batch": new_token()}, query, rivals={"p_date": day})
+    return read

@@ -1,1 +1,0 @@
-"""The `udf` scorer: one generic Java function, which reads the trees from shared storage."""
