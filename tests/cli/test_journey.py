@@ -26,7 +26,8 @@ def test_init_prints_the_commands_that_lead_to_grades(warehouse, tmp_path, monke
     assert "org.apache" not in complaint
     for command in (load, check, run):
         leadhive(*command[1:])
-    query = f"SELECT 'nº' AS name, COUNT(*) AS leads, COUNT(label) AS known FROM leadhive.{name}_scoring_grade;"
+    query = f"SELECT 'nº' AS name, COUNT(*) AS leads, COUNT(label) AS known FROM leadhive.{name}_scoring_grade"
+    query += " WHERE p_date IS NOT NULL;"
     counted = leadhive("sql", query, LC_ALL="C", PYTHONUTF8=0, PYTHONCOERCECLOCALE=0)
     assert counted.stdout == f"name,leads,known\nnº,300,{frame['converted'].count()}\n"
 

@@ -67,7 +67,7 @@ def embedded_hive_jars():
 
 def udf_jars():
     needs.program("mvn")
-    return jars(Path(paths.__file__).parent / "scoring" / "udf" / "pom.xml")
+    return jars(Path(paths.__file__).parent / "backends" / "udf" / "pom.xml")
 
 
 def s3a_jars():

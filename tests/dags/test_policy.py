@@ -6,6 +6,7 @@ import pytest
 from airflow.dag_processing.dagbag import DagBag
 
 from leadhive import build_dags, paths
+from leadhive.config.loader import load_project
 from leadhive.errors import LeadhiveError
 from leadhive.local.processes import free_port
 from leadhive.local.runner import Runner
@@ -31,6 +32,21 @@ def test_every_dag_has_docs_typed_params_retries_and_a_time_limit():
     assert [outlet.uri for outlet in bag.dags["lead_scoring"].get_task("grade").outlets] == [
         "hive://hiveserver2_default/leadhive/lead_scoring_grade"
     ]
+
+
+def test_a_dag_shows_its_own_file_and_workers_still_parse_the_one_that_builds_it():
+    dag = DagBag(paths.DAGS, bundle_path=paths.DAGS).dags["lead_scoring"]
+    assert (dag.fileloc, dag.relative_fileloc) == (str(paths.DAGS / "scorer.py"), "leadhive_dags.py")
+
+
+def test_assets_lead_from_the_sources_to_the_profiles():
+    tasks = [task for dag in build_dags(paths.DEMO_CONFIG) for task in dag.tasks]
+    made_from = {outlet.name: {inlet.name for inlet in task.inlets} for task in tasks for outlet in task.outlets}
+    sources = load_project(paths.DEMO_CONFIG).sources
+    assert made_from["leadhive.user_profile"] >= {"leadhive.user_tags_base", "leadhive.lead_scoring_grade"}
+    assert made_from["leadhive.lead_scoring_grade"] == {f"{sources['leads'].table} in hiveserver2_default"}
+    assert f"{sources['users'].table} in hiveserver2_default" in made_from["leadhive.user_tags_base"]
+    assert all((paths.SQL / name).is_file() for task in tasks for name in getattr(task, "templates", ()))
 
 
 def test_real_time_tags_add_an_hourly_dag_that_parses_without_their_clients(monkeypatch):

@@ -141,7 +141,6 @@ def test_an_imported_model_scores_as_it_did_where_it_was_trained(team, given, tm
         team.run("manage_model", june(3), action="import", file="other.ubj", trained_through="2022-06-02")
 
 
-@pytest.mark.full
 def test_retention_keeps_other_tables_and_every_model_that_a_kept_day_used(team, given):
     table = given("leads", by_day({june(day): leads(300, day) for day in (1, 3, 5, 6)}), "p_date")
     settings = config(table, retrain_every=2, trend=None)

@@ -10,6 +10,7 @@ from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 from leadhive.errors import LeadhiveError
+from leadhive.local.runner import Runner
 from tests.support.leads import by_day, config, leads
 from tests.support.team import june
 from tests.support.texts import AWKWARD
@@ -28,7 +29,16 @@ def test_grades_follow_the_native_model_and_awkward_text_survives(team, given, c
     frame.loc[: len(AWKWARD) - 1, "lead_id"] = AWKWARD
     frame = frame.sort_values("lead_id", ignore_index=True)
     team.configure(**config(given("leads", by_day({june(1): frame}), "p_date"), reasons=list("ABCDF")))
-    team.run("scoring", june(1))
+    runner, shown = Runner(on_task=print), {}
+    for task in runner.dag("scoring").tasks:
+        task.on_success_callback.append(
+            lambda context: shown.update(
+                {key: getattr(context["task"], key) for key in context["task"].template_fields}
+            )
+        )
+    runner.run("scoring", june(1))
+    # The DAG's file names only templates that its tasks do run. The first day has no earlier one to follow up.
+    assert [key for key, text in shown.items() if "\n" not in text] == ["outcomes_sql"]
 
     (model,) = team.rows("scoring_model")
     folder = Path(model["artifacts"].removeprefix("file://"))

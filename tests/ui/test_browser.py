@@ -84,6 +84,22 @@ def test_every_page_shows_what_was_published(site, tab, request):
     look("days")
 
 
+def test_airflow_shows_a_dags_wiring_and_the_sql_that_a_task_ran(site, tab):
+    expect(tab.frame_locator("iframe").locator("#grades")).to_be_visible()
+    site.airflow.unpause("scoring")
+    (run,) = site.airflow.finished("scoring", "scheduled")
+    assert run["state"] == "success"
+    tab.set_viewport_size({"width": 1800, "height": 3000})
+    tab.goto(f"{site.url}/dags/scoring/code")
+    for code in ("verify >> grade >> count_grades >> monitor", "models/grade.sql"):
+        expect(tab.get_by_text(code).first).to_be_visible()
+    tab.goto(f"{site.url}/dags/scoring/runs/{run['dag_run_id']}/tasks/grade/rendered_templates")
+    ((version,),) = site.team.values("scoring_grade", DAY, "DISTINCT model_version")
+    shown = tab.get_by_role("row").filter(has_text="grade_sql")
+    for sql in ("-- models/grade.sql", "scoring_predicted", version):
+        expect(shown).to_contain_text(sql)
+
+
 def test_after_back_the_filters_say_what_the_page_shows(site, tab):
     frame, before = tab.frame_locator("iframe"), str(DAY - timedelta(days=1))
     frame.get_by_label("Grade").select_option("A")

@@ -13,6 +13,7 @@ from leadhive.cli import console, options
 from leadhive.cli.load import ROW_ID
 from leadhive.cli.score import tell_inferred
 from leadhive.config.days import last_ended_day
+from leadhive.config.json_schema import FILE_NAME, json_schema
 from leadhive.errors import LeadhiveError
 
 
@@ -56,6 +57,9 @@ def init(
         steps.append(shlex.join(["leadhive", "load", str(file), "--table", source["table"], *flags]))
     else:
         shutil.copytree(paths.DEMO_CONFIG, folder, dirs_exist_ok=True)
+    (folder / FILE_NAME).write_text(json_schema())
+    for written in folder.glob("*.yml"):
+        written.write_text(f"# yaml-language-server: $schema={FILE_NAME}\n{written.read_text('utf-8')}", "utf-8")
     console.tell(f"Wrote {folder}. Edit it, and then:")
     console.show("\n".join([*steps, "leadhive check", "leadhive run"]))
 

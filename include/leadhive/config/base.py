@@ -52,10 +52,13 @@ def _text(value: Any) -> Any:
 
 Name = Annotated[str, AfterValidator(_name)]
 Sql = Annotated[str, Field(max_length=20_000), AfterValidator(_repeatable)]
-Text = Annotated[str, BeforeValidator(_text)]
+Text = Annotated[str, BeforeValidator(_text, json_schema_input_type=str | float | bool)]
 # Hive keeps column names in lower case.
 ColumnName = Annotated[str, Field(min_length=1), AfterValidator(str.lower)]
-Duration = Annotated[timedelta, BeforeValidator(_duration), Field(gt=timedelta(0))]
+_DurationAsTyped = Annotated[str, Field(pattern=r"^\d+ *[smhd]?$")] | float
+Duration = Annotated[
+    timedelta, Field(gt=timedelta(0)), BeforeValidator(_duration, json_schema_input_type=_DurationAsTyped)
+]
 Share = Annotated[float, Field(ge=0, le=1)]
 Days = Annotated[int, Field(ge=1, le=36500)]
 

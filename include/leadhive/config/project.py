@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, field_validator
 
 from leadhive.config.base import Days, Duration, Name, Section, Text, suggest
 from leadhive.config.realtime import Realtime
@@ -26,11 +26,6 @@ class Storage(Section):
     url: str
     # How Hive spells the same folder, where that differs.
     on_server: Annotated[str, Field(pattern=r"^[\w+.-]+:/")] | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _expand(cls, values: Any) -> Any:
-        return {"url": values} if isinstance(values, str) else values
 
 
 class Project(Section):
@@ -59,6 +54,11 @@ class Project(Section):
     population: Name | None = None
     tags: dict[Name, Tag] = {}
     realtime: Realtime | None = None
+
+    @field_validator("artifacts", "staging", "uploads", "exports", mode="before", json_schema_input_type=str | Storage)
+    @classmethod
+    def _expand_storage(cls, storage: Any) -> Any:
+        return {"url": storage} if isinstance(storage, str) else storage
 
     @field_validator("timezone")
     @classmethod

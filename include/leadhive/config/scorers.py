@@ -113,12 +113,14 @@ class Scorer(Section):
     stop_on_missing: Annotated[float, Field(gt=0, le=1)] | None = 0.95
     drift_psi: Annotated[float, Field(gt=0)] = 0.25
 
-    @field_validator("label", mode="before")
+    @field_validator("label", mode="before", json_schema_input_type=str | Label)
     @classmethod
     def _expand_label(cls, label: Any) -> Any:
         return {"of": label} if isinstance(label, str) else label
 
-    @field_validator("features", mode="before")
+    @field_validator(
+        "features", mode="before", json_schema_input_type=dict[str, Literal["number", "category"] | Feature]
+    )
     @classmethod
     def _expand_features(cls, features: Any) -> Any:
         if not isinstance(features, dict):
