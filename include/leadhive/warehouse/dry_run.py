@@ -1,8 +1,8 @@
 """A session that runs a step's reads and none of its writes, for `leadhive render`."""
 
 import re
-from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from leadhive.warehouse.client import Cancel
@@ -49,7 +49,9 @@ class DryRun(Warehouse):
             return super().rows(template, **variables)
         return []
 
-    def _statement(self, sql: str, on_start: Callable[[str], object] | None = None) -> AbstractContextManager[Any]:
+    @contextmanager
+    def _statement(self, sql: str, on_start: Callable[[str], object] | None = None) -> Iterator[Any]:
         if not sql.startswith("SHOW ") and any(name in sql for name in self._unwritten):
             raise NeedsAWrite
-        return super()._statement(sql, on_start)
+        with super()._statement(sql, on_start) as cursor:
+            yield cursor
