@@ -12,18 +12,18 @@ def storage(tmp_path_factory):
 
 
 @pytest.fixture(params=["sql", "udf", "transform"])
-def method(request):
+def backend(request):
     if request.param == "udf":
         needs.program("javac"), needs.program("mvn")
     return request.param
 
 
 @pytest.fixture
-def score(warehouse, storage, method):
+def score(warehouse, storage, backend):
     """`score(model, table)` writes the margins, as a DAG does, and gives them in the order of the ids."""
 
     def written(model, table):
-        query = margins(warehouse, model, table, keep=["id"], backend=method, storage=storage)
+        query = margins(warehouse, model, table, keep=["id"], backend=backend, storage=storage)
         return by_id(warehouse, f"SELECT * FROM {warehouse.scratch(query)}")
 
     return written

@@ -34,31 +34,31 @@ def test_every_kind_of_trees_gives_xgboosts_margins(given, score):
     assert_close(score(model, given("leads", as_columns(ROWS))), native)
 
 
-@pytest.mark.parametrize("method", ["transform"])
+@pytest.mark.parametrize("backend", ["transform"])
 def test_a_linear_model_gives_xgboosts_margins(given, score):
     booster, matrix = trained("linear classes")
     assert_close(score(file_of(booster), given("leads", as_columns(ROWS))), booster.predict(matrix, output_margin=True))
 
 
-@pytest.mark.parametrize("method", ["udf", "transform"], indirect=True)
+@pytest.mark.parametrize("backend", ["udf", "transform"], indirect=True)
 def test_categories_are_read_by_name(given, score):
     expected = json.loads((SAVED[-1] / "expected.json").read_text())
     table = given("leads", {"id": list(range(len(expected["rows"]["spend"]))), **expected["rows"]})
     assert_close(score((SAVED[-1] / "raw.json").read_bytes(), table), expected["predictions"]["raw.json"])
 
 
-@pytest.mark.parametrize("method", ["sql", "udf"], indirect=True)
+@pytest.mark.parametrize("backend", ["sql", "udf"], indirect=True)
 def test_the_deepest_tree_runs(given, score):
     table = given("leads", {"id": [0, 1, 2], "a": [0, 1, None]})
     assert_close(score(read_model(chain(limits.TREE_DEPTH), **DUMP), table), [0.5, 1, 0.5])
 
 
-def test_kept_columns_come_through_unchanged(warehouse, given, method, storage):
+def test_kept_columns_come_through_unchanged(warehouse, given, backend, storage):
     ids = [*AWKWARD, "a\tb", "\\N", "", None]
     kept = {"id": ids, "day": [date(2024, 2, 29), None] * 6 + [None], "label": pa.array([1, None] * 6 + [0], "int32")}
     kept["a"] = [0.1] * len(ids)
     model = read_model(chain(1), **DUMP)
-    query = margins(warehouse, model, given("leads", kept), keep=list(kept), backend=method, storage=storage)
+    query = margins(warehouse, model, given("leads", kept), keep=list(kept), backend=backend, storage=storage)
     same = " AND ".join(f"scored.{name} <=> leads.{name}" for name in kept)
     joined = f"{warehouse.scratch(query)} AS scored JOIN {warehouse.own('leads')} AS leads ON {same}"
     assert warehouse.fetch(f"SELECT margin FROM {joined}") == [{"margin": 0.5}] * len(ids)
@@ -73,9 +73,9 @@ def test_an_empty_table_gives_no_margins(given, score):
 def test_one_session_scores_with_several_models(warehouse, given, storage):
     needs.program("javac"), needs.program("mvn")
     table = given("leads", as_columns(ROWS))
-    for method, kind in [("udf", "dart"), ("transform", "dart"), ("udf", "reg:gamma")]:
+    for backend, kind in [("udf", "dart"), ("transform", "dart"), ("udf", "reg:gamma")]:
         booster, matrix = trained(kind)
-        query = margins(warehouse, file_of(booster), table, keep=["id"], backend=method, storage=storage)
+        query = margins(warehouse, file_of(booster), table, keep=["id"], backend=backend, storage=storage)
         assert_close(by_id(warehouse, query), booster.predict(matrix, output_margin=True))
 
 
@@ -102,9 +102,9 @@ def test_a_thousand_trees_of_depth_six_run(given, score):
 
 @pytest.mark.parametrize(
     ("options", "cause"),
-    [({"method": "ufd"}, "Did you mean udf"), ({"method": "udf"}, "needs a folder")],
+    [({"backend": "ufd"}, "Did you mean udf"), ({"backend": "udf"}, "needs a folder")],
 )
-def test_a_scorer_that_cannot_run_is_refused(warehouse, options, cause):
+def test_a_backend_that_cannot_run_is_refused(warehouse, options, cause):
     with pytest.raises(LeadhiveError, match=cause):
         margins(warehouse, b"", "leads", keep=["id"], **options)
 

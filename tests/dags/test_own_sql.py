@@ -36,7 +36,7 @@ def test_a_template_gets_the_day_and_its_inputs_and_is_published(team, given, tm
         map(team.warehouse.own, ["leads", "lead_scoring_grade", "hot_per_owner"])
     )
     Runner(print)
-    monkeypatch.setenv("AIRFLOW__CORE__DAGS_FOLDER", str(tmp_path / "dags"))
+    monkeypatch.setattr("airflow.settings.DAGS_FOLDER", str(tmp_path / "dags"))
     task.retries, failures = 0, []
     task.on_failure_callback = [lambda context: failures.append(str(context["exception"]))]
 

@@ -48,11 +48,13 @@ class Inputs:
         if not partition:
             pq.write_table(rows, folder / "rows.parquet", use_dictionary=False)
             return table
-        values = pc.unique(rows[partition]).to_pylist()
-        for value in values:
-            (folder / f"{partition}={value}").mkdir(exist_ok=True)
+        specs = []
+        for value in pc.unique(rows[partition]).to_pylist():
+            (place := folder / f"{partition}={value}").mkdir(exist_ok=True)
             part = rows.filter(pc.equal(rows[partition], value)).drop_columns(partition)
-            pq.write_table(part, folder / f"{partition}={value}" / "rows.parquet", use_dictionary=False)
-        specs = " ".join(f"PARTITION (`{partition}` = '{value}')" for value in values)
-        self.warehouse.execute(f"ALTER TABLE {table} ADD IF NOT EXISTS {specs}")
+            pq.write_table(part, place / "rows.parquet", use_dictionary=False)
+            # Hive would look for an upper-case key's folder in lower case.
+            location = "" if partition.islower() else f"LOCATION 'file://{place}'"
+            specs.append(f"PARTITION (`{partition}` = '{value}') {location}")
+        self.warehouse.execute(f"ALTER TABLE {table} ADD IF NOT EXISTS {' '.join(specs)}")
         return table

@@ -94,6 +94,6 @@ def test_a_partition_key_may_be_in_upper_case(team, given):
 def test_a_wide_struct_is_captured(team):
     latest, name = last_ended_day("UTC"), team.warehouse.own("crm")
     fields = ", ".join(f"'f{number}', {number}" for number in range(30))
-    team.warehouse.execute(f"CREATE TABLE {name} STORED AS ORC AS SELECT 'a' AS id, NAMED_STRUCT({fields}) AS more")
+    team.warehouse.execute(f"CREATE TABLE {name} STORED AS ORC AS SELECT 'a' AS id, NAMED_STRUCT({fields}) AS details")
     rows = source(team, latest, name, holds="current").rows(latest)
-    assert values_of(team.warehouse, f"SELECT id, more.f29 FROM ({rows}) AS found") == [("a", 29)]
+    assert values_of(team.warehouse, f"SELECT id, details.f29 FROM ({rows}) AS found") == [("a", 29)]
