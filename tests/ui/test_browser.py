@@ -113,6 +113,7 @@ def test_after_back_the_filters_say_what_the_page_shows(site, tab):
 
     go(frame, "Tags")
     link = frame.get_by_role("link", name="city", exact=True)
+    expect(link).to_be_visible()
     frame.get_by_label("Day").select_option(before)
     expect(link).to_have_attribute("href", f"tag?name=city&day={before}")
     tab.evaluate("history.back()")
