@@ -68,7 +68,7 @@ def test_the_tutorial_ends_in_graded_open_leads_and_a_daily_dag(tutorial):
     top = graded[graded["split"] == "open"].nlargest(5, "probability")
     assert [float(line.split(",")[2]) for line in best.splitlines()[1:]] == list(top["probability"])
     (dag,) = (dag for dag in build_dags(folder / "config") if dag.dag_id == "lead_scoring")
-    assert dag.timetable.expression == "0 0 * * *"
+    assert dag.timetable.serialize()["expression"] == "0 0 * * *"
 
 
 def test_open_lineage_receives_a_runs_inputs_and_outputs(tutorial, engine):
@@ -98,11 +98,7 @@ def test_render_prints_sql_that_runs_and_writes_nothing(tutorial):
     assert len(warehouse.fetch(features)) == len(pd.read_csv(folder / "leads.csv"))
     grade = leadhive("render", "lead_scoring", "grade", "--day", DAY).stdout
     assert grade.startswith("-- models/grade.sql\nSELECT")
-    assert (
-        warehouse.fetch(f"SELECT model_version FROM sales.lead_scoring_model WHERE p_date = '{DAY}'")[0][
-            "model_version"
-        ]
-        in grade
-    )
+    (used,) = warehouse.fetch(f"SELECT DISTINCT model_version FROM sales.lead_scoring_grade WHERE p_date = '{DAY}'")
+    assert used["model_version"] in grade
     assert state() == before
     assert "Did you mean predict?" in leadhive("render", "lead_scoring", "predikt", status=2).stderr

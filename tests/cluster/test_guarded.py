@@ -150,12 +150,12 @@ def test_a_day_of_every_batch_dag_gives_the_embedded_engines_rows(day, embedded)
 @pytest.mark.cluster(fetch=[trino.installed])
 def test_trino_reads_the_latest_published_grades(cluster, day, tmp_path):
     query = manual.example("results.md", "$partitions").replace("leadhive.", f"{day.database}.")
-    with day.team() as team, trino.trino(tmp_path) as cursor:
+    with day.team() as team, trino.trino(tmp_path) as rows_of:
         # A later day that a run has begun to write, and not published.
         team.warehouse.execute(
             f"ALTER TABLE {day.database}.scoring_grade ADD IF NOT EXISTS PARTITION (p_date='{june(2)}')"
         )
-        found = cursor.execute(query.replace("lead_scoring", "scoring")).fetchall()
+        found = rows_of(query.replace("lead_scoring", "scoring"))
     assert sorted(found) == [[row["id"], row["grade"], row["probability"]] for row in day.rows["scoring_grade"]]
 
 

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from leadhive.local.processes import LOOPBACK, Service, free_port
 from tests.cluster import downloads
 from tests.cluster.yarn import PORTS
+from tests.support.command import eventually
 
 
 def installed():
@@ -14,8 +15,19 @@ def installed():
 
 @contextmanager
 def trino(folder):
-    """Yields a cursor."""
+    """Yields a function that gives a query's rows."""
     from trino.dbapi import connect
+    from trino.exceptions import TrinoQueryError
+
+    def attempt(query):
+        try:
+            return [
+                connect(host=LOOPBACK, port=port, user="analyst", catalog="hive").cursor().execute(query).fetchall()
+            ]
+        except TrinoQueryError as error:
+            # The node finds itself some seconds after it has started.
+            if error.message != "No nodes available":
+                raise
 
     port, server, program = free_port(), Service("trino", folder), installed() / "opt" / "trino-server"
     (folder / "etc" / "catalog").mkdir(parents=True)
@@ -43,6 +55,6 @@ def trino(folder):
     server.start(command, os.environ, folder, port)
     try:
         server.wait_until(lambda: "SERVER STARTED" in server.log.read_text())
-        yield connect(host=LOOPBACK, port=port, user="analyst", catalog="hive").cursor()
+        yield lambda query: eventually(lambda: attempt(query), seconds=60)[0]
     finally:
         server.stop()
