@@ -15,7 +15,6 @@ from leadhive import paths
 from leadhive.config.days import days_between, last_ended_day
 from leadhive.local import demo_data
 from leadhive.local.airflow import USER, LocalAirflow
-from leadhive.warehouse.publishing import publish_as_it_stands
 
 DAY = last_ended_day("UTC")
 PAGES = ("scores", "models", "tags", "tag?name=gender")
@@ -47,7 +46,7 @@ def publish(project, leads: int):
     from leadhive.models.grade_counts import publish_counts
     from leadhive.models.schema import ScorerTables
     from leadhive.tags.schema import TagTables
-    from leadhive.warehouse import writing
+    from leadhive.warehouse import publishing, writing
     from leadhive.warehouse.loading import load
     from leadhive.warehouse.run import Run, connect
 
@@ -63,9 +62,8 @@ def publish(project, leads: int):
         others = ", ".join(column.name for column in tables.grade.columns[1:])
         copies = f"LATERAL VIEW POSEXPLODE(SPLIT(SPACE({leads // 10_000 - 1}), ' ')) copies AS number, blank"
         scored = warehouse.scratch(writing.read(warehouse, tables.grade.name, today))
-        writing.publish(
-            run, tables.grade, f"SELECT CONCAT(id, '-', number) AS id, {others} FROM {scored} {copies}", leads
-        )
+        multiplied = f"SELECT CONCAT(id, '-', number) AS id, {others} FROM {scored} {copies}"
+        publishing.publish(run, tables.grade, multiplied, leads)
         print(f"Counting {leads:,} leads and keeping the best: {seconds(lambda: publish_counts(run, tables)):.1f} s")
         earlier = days_between(DAY - timedelta(days=HISTORY_DAYS - 1), DAY - timedelta(days=1))
         for table in (tables.gradecount, tables.drift, tags.catalog, tags.values):
@@ -77,7 +75,7 @@ def publish(project, leads: int):
             select = f"SELECT {', '.join(columns)}, copied_to FROM {rows} {days}"
             warehouse.execute(f"INSERT OVERWRITE TABLE {table.name} PARTITION (p_date) {select}")
             for day in earlier:
-                publish_as_it_stands(dataclasses.replace(run, day=day), table.name)
+                publishing.publish_as_it_stands(dataclasses.replace(run, day=day), table.name)
         return warehouse.render("models/count_grades.sql", graded=writing.read(warehouse, tables.grade.name, today))
 
 

@@ -61,9 +61,9 @@ def test_a_source_reads_back_the_day_it_spells(day, day_format):
 
 
 @pytest.mark.parametrize(
-    "browser", ["UTC", "America/New_York", "Pacific/Honolulu", "Asia/Kathmandu", "Pacific/Auckland"]
+    "browser", ["UTC", "Europe/London", "America/New_York", "Pacific/Honolulu", "Asia/Kathmandu", "Pacific/Auckland"]
 )
-@pytest.mark.parametrize("project", ["UTC", "Asia/Shanghai", "America/Los_Angeles"])
+@pytest.mark.parametrize("project", ["UTC", "Asia/Shanghai", "America/Los_Angeles", "America/La_Paz"])
 def test_a_backfill_has_the_days_that_were_chosen_in_any_browser(browser, project):
     chance = random.Random(1)
     for _ in range(300):

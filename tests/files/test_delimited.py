@@ -40,6 +40,7 @@ SAME = {
     "separator ends the data lines": CLEAN.replace("\n", ",\n").replace("spent,", "spent"),
     "remark below": CLEAN + "\nMade by the CRM,,\n",
     "footer of a report": CLEAN + '\n\n"All leads"\n"Copyright (c), all rights reserved"\nAcme\n',
+    "count of rows": CLEAN + "(3 rows)\n",
     "code fence": f"```csv\n{CLEAN}```\n",
     "joined files": CLEAN.replace("009", "\ufeffid,full name,spent\n009"),
     "separate accents": CLEAN.replace("é ", "e\u0301\xa0"),
@@ -64,6 +65,10 @@ def test_other_forms_of_a_file_give_the_same_table(text_file, form):
 def test_every_row_that_is_left_out_gets_a_note(text_file, form, note):
     with read_table(text_file(SAME[form])) as table:
         assert [note in each for each in table.notes] == [True]
+
+
+def test_a_record_that_was_cut_off_is_no_remark(text_file):
+    assert 'line 4 has 1 cell, starting with "Cy Doe"' in refusal(text_file("name,city\nAl,Rome\nBo,Oslo\nCy Doe"))
 
 
 def test_notes_survive_an_error(text_file):

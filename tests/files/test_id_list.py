@@ -84,6 +84,7 @@ def test_workbooks_and_parquet_files_give_the_same_pairs(workbook, tmp_path):
         ("id;x\n1,23457E+11;a\n1,234,567;b\n", "boolean", 'row 2 ("1,23457E+11"), row 3 ("1,234,567")'),
         ("5\n1234567890123450000\n", "boolean", 'cuts them: row 2 ("1234567890123450000")'),
         ("1.2E+11\n" * 25, "boolean", 'row 10 ("1.2E+11") and 15 more'),
+        ("id\nu1\nu2\n\nAl Roe\nu3\n", "boolean", 'row 5, "Al Roe", may be a remark or a value'),
         ("id\n1\n2\n3\n4,5\n", "boolean", "line 5 has 2 cells"),
     ],
 )
@@ -129,3 +130,18 @@ def test_a_guessed_header_and_rows_without_an_id_get_a_note(text_file):
         assert (ids.rows, 'Took row 1, "Teilnehmer", for a header' in ids.notes[0]) == (2, True)
     with read_ids(text_file("name,user_id,city\nAl,1,Rome\nBo,,Oslo\n")) as ids:
         assert (ids.rows, ids.notes[-1]) == (1, "input.csv: Left out 1 rows that have no id.")
+
+
+@pytest.mark.parametrize(
+    ("text", "count", "note"),
+    [
+        ("Kundennummer\nA-17\nB-22\nC-31\n", 3, 'Took row 1, "Kundennummer", for a header'),
+        ("alice\nbob1\ncarol7\n", 3, 'Took row 1, "alice", for an id'),
+        ("user_id\nu1\nu2\n(2 rows)\n", 2, 'the remarks below the table in row 4: "(2 rows)"'),
+        ("user_id\n" + "u1\n" * 200 + "-------\nu2\n", 201, "the lines of dashes in row 202"),
+    ],
+    ids=["header", "first id", "count of rows", "dashes far down"],
+)
+def test_no_id_is_invented_in_silence(text_file, text, count, note):
+    with read_ids(text_file(text)) as ids:
+        assert (ids.rows, [note in each for each in ids.notes]) == (count, [True])

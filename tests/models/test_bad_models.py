@@ -9,10 +9,10 @@ from leadhive.errors import LeadhiveError
 from leadhive.local.runner import Runner
 from leadhive.models import steps
 from leadhive.models.registry import Registry
-from leadhive.models.versions import Version
+from leadhive.models.versions import Version, config_hash
 from leadhive.tags import base
 from tests.support.leads import by_day, config, leads
-from tests.support.team import june
+from tests.support.team import june, write_config
 
 pytestmark = [pytest.mark.slow, pytest.mark.hive_is_full]
 
@@ -52,6 +52,20 @@ def test_a_small_training_day_trains_nothing_until_it_is_reloaded(team, given):
     team.warehouse.execute(f"ALTER TABLE {table} SET TBLPROPERTIES ('corrected' = 'true')")
     second = in_use(team, 2)
     assert team.values("scoring_model", june(2), "model_version, train_rows > 1500") == [(second, True)]
+
+
+def test_what_is_accepted_for_a_day_is_not_accepted_for_an_earlier_training_day(team, given):
+    days = {june(1): leads(3000), june(8): leads(160, seed=1), june(9): leads(1000, seed=2)}
+    team.configure(**config(given("leads", by_day(days), "p_date")))
+    in_use(team, 1)
+    in_use(team, 9, accept=["fewer_rows"])
+    assert [name[:8] for name in sorted(Registry(team.on(june(9)), "scoring").listed())] == ["20220601", "20220609"]
+
+
+def test_a_day_without_its_sign_of_completeness_is_no_training_day(team, given):
+    table = given("leads", by_day({june(1): leads(500), june(2): leads(600)}), "p_date")
+    team.configure(**config(table, {"complete_when": {"rows": 600}}))
+    assert in_use(team, 2).startswith("20220602")
 
 
 def test_a_contest_on_a_few_rows_is_not_won(team, given):
@@ -118,6 +132,17 @@ def test_a_change_to_a_tags_source_trains_a_new_model_and_an_upgrade_alone_does_
     assert in_use(team, 1) == first_release
     with_tag(team, given, where="visits < 100")
     assert in_use(team, 1) not in (first_release, trained)
+
+
+@pytest.mark.parametrize("change", [{"table": "crm.others"}, {"where": "visits > 0"}, {"lag_days": 1}])
+def test_each_key_that_changes_the_rows_of_a_tags_source_changes_the_models_name(tmp_path, change):
+    def hashed(**source):
+        settings = config("crm.leads", {"user": "lead_id"}, features={"seen": {"tag": "seen"}})
+        settings["sources"]["crm"] = {"table": "crm.users", "holds": "daily", "id": "id", "day": "dt", **source}
+        tags = {"seen": {"kind": "attribute", "source": "crm", "of": "visits"}}
+        return config_hash(write_config(tmp_path, **settings, population="crm", tags=tags), "scoring")
+
+    assert hashed() == hashed(timeout="1h") != hashed(**change)
 
 
 def test_a_source_may_be_called_user_tags(team, given):

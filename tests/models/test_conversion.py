@@ -9,6 +9,8 @@ import pytest
 from scipy.stats import binomtest
 
 from leadhive.models import conversion
+from leadhive.models.grade_counts import publish_counts
+from leadhive.models.schema import ScorerTables
 from tests.support.leads import by_day, config, leads
 from tests.support.team import june
 
@@ -49,7 +51,7 @@ def test_the_report_of_a_sampled_model_agrees_with_itself_and_with_the_grade_cou
 
 @pytest.mark.slow
 @pytest.mark.hive_is_full
-def test_a_scorer_of_each_day_has_a_conversion_per_grade(team, given):
+def test_a_scorer_of_each_day_has_a_conversion_per_grade_and_an_inversion_warns(team, given, caplog):
     frame = leads(1000)
     won = frame[frame["converted"].fillna(0) == 1]
     orders = given(
@@ -65,3 +67,6 @@ def test_a_scorer_of_each_day_has_a_conversion_per_grade(team, given):
     counts = [row for row in team.run("scoring", june(3))["count_grades"] if row["holdout_leads"]]
     assert sum(row["holdout_leads"] for row in counts) == 400
     assert counts[0]["conversion_rate"] > 0.6 > 0.3 > counts[-1]["conversion_rate"]
+    inverted = [counted(grade, won, 200) for grade, won in zip("ABCDF", (100, 150, 30, 20, 10), strict=True)]
+    publish_counts(team.on(june(3)), ScorerTables(team.project, "scoring"), inverted)
+    assert [text[:30] for text in caplog.messages if "converts worse" in text] == ["Grade A converts worse than B:"]

@@ -121,7 +121,7 @@ def test_an_imported_model_scores_as_it_did_where_it_was_trained(team, given, tm
     frame = leads()
     frame.loc[frame["channel"].isna(), "converted"] = 1
     team.configure(**config(given("leads", by_day({june(3): frame}), "p_date"), trend=None), uploads=str(tmp_path))
-    columns = pd.get_dummies(frame[["visits", "channel"]], dummy_na=True).astype(float)
+    columns = pd.get_dummies(frame[["visits", "channel"]].rename(columns=" {}".format), dummy_na=True).astype(float)
     known = frame["converted"].notna()
     theirs = xgboost.XGBClassifier(n_estimators=8, max_depth=3).fit(
         columns[known], frame["converted"][known].astype(int)

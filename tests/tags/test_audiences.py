@@ -85,8 +85,9 @@ def test_an_empty_export_replaces_a_full_one_only_if_that_is_accepted(export, fo
 
 @pytest.mark.hive_is_full
 def test_two_people_who_keep_the_default_name_get_a_file_each(export):
-    names = [export([], by=login, name="export")["file"].name for login in ("sales", "Growth Team", "sales")]
-    assert names == ["export_2022-06-02.csv", "export_growth_team_2022-06-02.csv", "export_2022-06-02.csv"]
+    names = [export([], by=login, name="export")["file"].name for login in ("销售", "Growth Team", "销售", "市场")]
+    assert names[:3] == ["export_2022-06-02.csv", "export_growth_team_2022-06-02.csv", "export_2022-06-02.csv"]
+    assert names[3] not in names[:3]
 
 
 def test_a_bad_filter_or_day_is_refused(export):

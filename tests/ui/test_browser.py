@@ -172,16 +172,19 @@ def test_an_uploaded_list_becomes_a_tag(site, tab):
     frame.get_by_role("button", name="Import").dblclick()
     assert cells(frame.locator("#report")) == [["4"], ["3"], ["1"], ["1"]]
     expect(frame.get_by_text("is paused, so its run would never start")).to_be_visible()
+    # As from a page that was opened before the DAG was paused.
+    inner, admin = tab.locator("iframe").element_handle().content_frame(), site.client()
+    refused = admin.post(inner.url.replace("/import?", "/refresh?"), data={"token": form_token(admin)})
+    assert (refused.status_code, "is paused, so its run would never start" in refused.text) == (200, True)
     for dag_id in ("user_tags", "user_profile"):
         site.airflow.unpause(dag_id)
     for dag_id in ("user_tags", "user_profile"):
         assert [run["state"] for run in site.airflow.finished(dag_id, "scheduled")] == ["success"]
-    inner = tab.locator("iframe").element_handle().content_frame()
     inner.evaluate("location.reload()")
     update = frame.get_by_role("button", name="Update the latest profiles")
     expect(update).to_be_visible()
     # The same request once more, as from a second tab.
-    action, admin = frame.locator("form").get_attribute("action"), site.client()
+    action = frame.locator("form").get_attribute("action")
     update.click()
     assert admin.post(action, data={"token": form_token(admin)}).status_code == 200
     assert admin.get(action).status_code == 200

@@ -71,3 +71,14 @@ def test_a_day_is_waited_for_until_its_sign_of_completeness_is_there(team, given
     assert (awaited(rows=4), awaited(rows=3)) == (f"4 rows in {table}, which has 3", None)
     assert awaited(table=marker, where="job = 'users'") == f"a row for 2022-06-01 in {marker}"
     assert awaited(table=marker, where="job = 'orders'") is None
+
+
+def test_a_window_does_not_take_in_a_day_that_is_still_being_written(team, given):
+    table = given("visits", users({1: 2, 2: 3}), "dt")
+    source = {"table": table, "holds": "events", "id": "id", "day": "dt", "complete_when": {"file": "_SUCCESS"}}
+    tags = {"visits": {"kind": "statistic", "source": "visits", "aggregate": "count", "window": 2}}
+    team.configure(sources={"visits": source}, population="visits", tags=tags)
+    with pytest.raises(LeadhiveError, match=r"2022-06-01 of .* may be half written: it lacks the file .*_SUCCESS"):
+        base.aggregate(team.on(june(2)))
+    (given.folder / "visits" / "dt=2022-06-01" / "_SUCCESS").touch()
+    base.aggregate(team.on(june(2)))

@@ -2,7 +2,6 @@
 
 import io
 import logging
-import re
 import tempfile
 from datetime import date
 from pathlib import Path
@@ -14,6 +13,7 @@ from leadhive.config.days import parse_day
 from leadhive.config.lineage import Lineage
 from leadhive.config.project import Project
 from leadhive.errors import LeadhiveError
+from leadhive.files.names import snake_case
 from leadhive.models.schema import ScorerTables
 from leadhive.profiles.steps import best_lead
 from leadhive.tags.schema import TagTables
@@ -92,13 +92,13 @@ def export(run: Run) -> dict[str, Any]:
 
 def _own_name(run: Run) -> str:
     """The default name is the first user's who takes it on a day. Anyone else gets their login added to it."""
-    name, user = run.params["name"], re.sub(r"[^a-z0-9]+", "_", (run.triggered_by or "").lower())[:40]
+    name, user = run.params["name"], run.triggered_by
     if name != DEFAULT_NAME or not user:
         return str(name)
     owner = run.artifacts / "export_owners" / f"{run.day}.{run.params['format']}"
     if not owner.exists():
         owner.write_bytes(user.encode())
-    return DEFAULT_NAME if owner.read_bytes() == user.encode() else f"{DEFAULT_NAME}_{user}"
+    return DEFAULT_NAME if owner.read_bytes() == user.encode() else snake_case(f"{DEFAULT_NAME} {user}")[:60]
 
 
 def _refuse_emptying(run: Run, name: str, has_rows: bool) -> None:

@@ -44,8 +44,11 @@ class Rehearsal:
         warehouse, database = self._warehouse, self._warehouse.database
         for kind in get_args(storage.Kind):
             folder = storage.location(self._run.project, kind)
-            advice = f"Give Airflow the right to write, list and delete there, or change `{kind}`."
-            yield Trial(f"Use {kind} at {folder}", partial(_use_folder, folder), advice)
+            # Runs only read the uploads.
+            use = folder.children if kind == "uploads" else partial(_use_folder, folder)
+            rights = "list" if kind == "uploads" else "write, list and delete"
+            advice = f"Give Airflow the right to {rights} there, or change `{kind}`."
+            yield Trial(f"Use {kind} at {folder}", use, advice)
         yield Trial("Apply the settings that results depend on", self._require_settings)
         owned = f"The Hive login must own the database {database}, or have all rights on it."
         advice = f"Have an administrator create it. {owned}"

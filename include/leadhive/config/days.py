@@ -62,15 +62,16 @@ def _is_bare_date(moment: datetime) -> bool:
 
 def chosen_days(earliest: datetime, latest: datetime, timezone: str) -> tuple[date, date]:
     """The first and last day of a backfill. Airflow's form sends the browser's midnights, but not its time zone."""
-    for zone in (earliest.tzinfo, ZoneInfo(timezone)):
-        if earliest.astimezone(zone).time() == time():
-            return earliest.astimezone(zone).date(), latest.astimezone(zone).date()
+    midnights = [at for at in (earliest, earliest.astimezone(ZoneInfo(timezone))) if at.time() == time()]
     # Midnight on the same date is from 13 hours before UTC's, in New Zealand, to 10 hours after, in Hawaii.
-    first = (earliest.astimezone(UTC) + timedelta(hours=13, minutes=50)).date()
-    since_first = latest.astimezone(UTC) - earliest.astimezone(UTC)
+    first = (midnights[0] if midnights else earliest.astimezone(UTC) + timedelta(hours=13, minutes=50)).date()
+    days, rest = divmod(latest.astimezone(UTC) - earliest.astimezone(UTC), ONE_DAY)
     # The end is a midnight or the minute before one, and the clocks may have changed by an hour since the start.
-    slack = timedelta(hours=-2 if latest.minute % 15 == 14 else 1)
-    return first, first + timedelta(days=max((since_first + slack).days, 0))
+    if latest.minute % 15 == 14:
+        days -= rest < timedelta(hours=1)
+    else:
+        days += rest >= timedelta(hours=23)
+    return first, first + timedelta(days=max(days, 0))
 
 
 def days_between(first: date, last: date) -> list[date]:

@@ -172,6 +172,7 @@ def _above_footer(cells: Cells, rows: Iterator[Row], width: int) -> Iterator[Row
 def _in_batches(cells: Cells, rows: Iterator[Row], header: list[str], usual: int) -> Iterator[Batch]:
     width = len(header)
     repeats: list[Row] = []
+    rulers: list[Row] = []
     while True:
         # Flat lists, because a list for each row would keep the garbage collector busy for half of the time.
         numbers: list[int] = []
@@ -180,11 +181,15 @@ def _in_batches(cells: Cells, rows: Iterator[Row], header: list[str], usual: int
             if row == header:  # It comes again where files were joined.
                 repeats[1:] = [(number, row)]
                 continue
+            if row[0].startswith(("---", "===", "+--")) and _is_ruler((number, row), []):
+                rulers[1:] = [(number, row)]
+                continue
             numbers.append(number)
             texts += row if len(row) == width else _fitted(number, row, header, usual)
             if len(numbers) == _batch_rows(width):
                 break
         if not numbers:
+            _note(cells, "the lines of dashes", rulers)
             return _note(cells, "each repeat of the header", repeats)
         flat, firsts = trimmed(pa.array(texts, pa.string())), pa.array(range(0, len(texts), width), pa.int64())
         yield pa.array(numbers, pa.int64()), [flat.take(pc.add(firsts, position)) for position in range(width)]

@@ -21,6 +21,7 @@ _NUMBER_OR_DATE = re.compile(rf"[-+(\u2212$€£]*\d[-+\d.,/:'\sTE%€){NATIVE}]
 _PERIOD = re.compile(r"(19|20)\d\d([-/]\d\d)?")
 _UNIT = re.compile(r"[(\[].*[)\]]|\D{1,4}|count|number|percent|[a-z]{3,7}s")
 _TOTAL = re.compile(r"(grand )?totals?:?|sum(me)?:?|gesamt:?|合计|总计", re.IGNORECASE)
+_REMARK = re.compile(r"# |\(?[\d,]+ (row|record)s?\b|(total )?(rows|records): ", re.IGNORECASE)
 _ID_HEADER = (
     rf"(user|customer|member|account|client|subscriber)?u?ids?|uuid|guid|{loosely('用户ID')}|{loosely('用户编号')}"
 )
@@ -63,10 +64,12 @@ def list_layout(head: Sequence[Row], notes: list[str], named: Sequence[str]) -> 
             break
     # Any other word is an id, unless it stands above ids that are all of one other form.
     ids = _filled([each[row.index(cells[0])] for _, each in head[top + 1 :] if len(each) == len(row)])
-    forms = {"@" if "@" in id_ else re.sub(r"[\da-f-]{8,}|\d+", "0", id_, flags=re.I) for id_ in ids}
+    forms = {"@" if "@" in id_ else re.sub("[A-Z]", "A", re.sub(r"(?i)[\da-f-]{8,}|\d+", "0", id_)) for id_ in ids}
     stands_out = _words_over_values(head, top) or (len(forms) == 1 and re.search("[0@]", min(forms)))
     if is_header := is_phrase or (in_words and bool(stands_out)):
         notes.append(f"Took row {number}, {quoted(cells[0])}, for a header. If it is an id, put user_id above it.")
+    elif in_words and all(re.search("[0@]", form) for form in forms):
+        notes.append(f"Took row {number}, {quoted(cells[0])}, for an id. If it is a header, change it to user_id.")
     return top, is_header
 
 
@@ -75,9 +78,14 @@ def footer_start(tail: Sequence[Row], width: int) -> int:
     lone = len(list(takewhile(lambda row: len(_filled(row[1])) == 1, reversed(tail[1:]))))
     start = len(tail)
     for position in reversed(range(len(tail) - lone, len(tail))):
-        is_apart = _set_apart(tail, position) and not _is_sentence(tail[position - 1][1])
-        if _is_sentence(cells := tail[position][1]) and (is_apart or len(cells) < width):
+        cells = tail[position][1]
+        # Right below the data, a short row may be a record that was cut off.
+        is_apart = _set_apart(tail, position) and (len(cells) < width or not _is_sentence(tail[position - 1][1]))
+        if _is_sentence(cells) and (is_apart or _REMARK.match(_filled(cells)[0])):
             start = position
+    if width == 1 and not all(_is_sentence(cells) for _, cells in tail[start:]):
+        number, (text, *_) = tail[start]
+        raise LeadhiveError(f"row {number}, {quoted(text)}, may be a remark or a value. Remove it or the gap above it.")
     if start > 1:
         number, (label, *rest) = tail[start - 1][0], _filled(tail[start - 1][1])
         repeats = any(label in row for _, row in tail[: start - 1])

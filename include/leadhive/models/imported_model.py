@@ -15,6 +15,7 @@ from leadhive.compiler import read_model
 from leadhive.compiler.model import Model, splits
 from leadhive.config.base import suggest
 from leadhive.errors import LeadhiveError
+from leadhive.files.names import loosely
 from leadhive.models.encoding import Input
 from leadhive.models.evaluation import evaluate
 from leadhive.models.figures import Evaluation
@@ -87,13 +88,17 @@ def _as_fitted(file: str, content: bytes, types: Mapping[str, str]) -> Fitted:
 
 
 def _input(file: str, column: str, name: str, categories: list[str] | None, types: Mapping[str, str]) -> Input:
-    feature = name.lower()
-    if types.get(feature) == ("number" if categories is None else "category"):
+    def feature_for(header: str, type_: str) -> str | None:
+        """Total Visits is total_visits, as in a loaded file."""
+        alike = [each for each in types if types[each] == type_ and loosely(each) == loosely(header)]
+        return header.lower() if header.lower() in alike else alike[0] if len(alike) == 1 else None
+
+    if feature := feature_for(name, "number" if categories is None else "category"):
         return Input(name=column, feature=feature, kind="code" if categories else "number", categories=categories or [])
     # One-hot columns, as pandas.get_dummies names them. The longest feature name wins.
-    for feature in sorted(types, key=len, reverse=True):
-        if types[feature] == "category" and name.lower().startswith((f"{feature}_", f"{feature}=")):
-            if (value := name[len(feature) + 1 :]) in _NAMES_OF_MISSING:
+    for end in reversed(range(1, len(name))):
+        if name[end] in "_=" and name[end - 1].isalnum() and (feature := feature_for(name[:end], "category")):
+            if (value := name[end + 1 :]) in _NAMES_OF_MISSING:
                 return Input(name=column, feature=feature, kind="missing")
             return Input(name=column, feature=feature, kind="one_of", categories=[value])
     raise LeadhiveError(f"{file} reads {name}, which is no feature of that type here. {suggest(name.lower(), types)}")

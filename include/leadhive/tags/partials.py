@@ -16,6 +16,8 @@ from leadhive.config.days import as_ranges, days_between
 from leadhive.config.tags import Statistic
 from leadhive.errors import LeadhiveError
 from leadhive.tags.measures import Measure, measures_of
+from leadhive.tags.schema import TagTables
+from leadhive.warehouse.publishing import published_days
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Query, new_token
 from leadhive.warehouse.sources import SourceTable
@@ -28,6 +30,7 @@ PARTIAL_PREFIX = "leadhive_partial_"
 # In the name of each build since the first release, which compared numbers stored as text alphabetically.
 _REVISION = "_r2_"
 _EPOCH = date(1970, 1, 1)
+_LONGEST_LOAD = timedelta(days=7)
 
 
 class Build(NamedTuple):
@@ -104,6 +107,7 @@ class Partials:
                 f"{source.table} has no data for {spelled}, inside a window of {self._run.day}. "
                 f"Load it, or set sources.{self._source.name}.allow_missing_days."
             )
+        self._refuse_unfinished(to_build & present)
         to_build |= outdated & present
         if reread_last_day and self._last in present:
             to_build.add(self._last)
@@ -166,6 +170,14 @@ class Partials:
         self._refuse_to_lose_days(first, self._source.days(last=self._last) | set(newest_per_day(builds)))
         for table in caches - {self.table.name}:
             self._run.warehouse.drop(table)
+
+    def _refuse_unfinished(self, days: set[date]) -> None:
+        """Only recent days whose own run has not published: older signs may never have been written, or be gone."""
+        run, source = self._run, self._source.source
+        if source.complete_when:
+            recent = days_between(max(run.day - _LONGEST_LOAD, run.project.start_date), run.day)[:-1]
+            unpublished = set(recent) - published_days(run, TagTables(run.project).base)
+            self._source.refuse_unfinished(days & set(map(source.day_for, unpublished)))
 
     def _refuse_to_lose_days(self, first: date | None, at_hand: set[date]) -> None:
         """Once a source has dropped its old partitions, an earlier cache holds all that is left of them."""

@@ -85,6 +85,12 @@ class SourceTable:
             return None
         return f"the {partition}"
 
+    def refuse_unfinished(self, days: Iterable[date]) -> None:
+        """For days before the run's own, which no sensor of this run has waited for."""
+        for day in sorted(days) if self.source.has_days else ():
+            if sign := missing_sign(self._warehouse, self.source, day):
+                raise NotEnoughDataError(f"{day} of {self.source.table} may be half written: it lacks {sign}.")
+
     def run_days(self) -> set[date]:
         """The recent runs that have a day of their own in the source, or a capture of it."""
         if self.source.has_days:
