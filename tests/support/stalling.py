@@ -5,7 +5,7 @@ from contextlib import suppress
 from tests.support.team import june
 
 STALLED_WRITE = """
-INSERT OVERWRITE TABLE {{ table | table }} PARTITION (p_date = '2022-06-01')
+INSERT OVERWRITE TABLE {{ table | table }} PARTITION (p_date = '{{ partition.p_date }}')
 SELECT 'zombie' FROM ({{ query }}) AS result
 WHERE COALESCE(REFLECT('java.lang.Thread', 'sleep', CAST(LENGTH(user_id) * %d000 AS BIGINT)), '') <> 'x'
 """

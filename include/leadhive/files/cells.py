@@ -129,11 +129,8 @@ def _read_parquet(cells: Cells, path: Path) -> None:
 
 
 def _read_rows(cells: Cells, rows: Iterator[Row], find_layout: LayoutFinder) -> None:
-    head = list(islice(_not_empty(rows), _HEAD))
-    rulers = [row for row in head if _is_ruler(row, head)]
-    _note(cells, "the lines of dashes", rulers)
-    head = [row for row in head if row not in rulers]
-    if not head:
+    rows = _with_content(cells, rows)
+    if not (head := _stripped(islice(rows, _HEAD))):
         raise LeadhiveError("the file is empty. Export it again.")
     _check_width(max(len(row) for _, row in head))
     top, has_header = find_layout(head, cells.notes)
@@ -145,10 +142,15 @@ def _read_rows(cells: Cells, rows: Iterator[Row], find_layout: LayoutFinder) -> 
     cells.fill(_in_batches(cells, records, header, usual_width(data or head)))
 
 
-def _is_ruler(row: Row, head: list[Row]) -> bool:
-    """Right below the first row, it may also be a row of units in which no column has one."""
-    text = "".join(row[1])
-    return bool(re.fullmatch(r"[-=+|: ]{6,}", text)) or (row in head[1:2] and len(row[1]) > 1 and set(text) == {"-"})
+def _with_content(cells: Cells, rows: Iterator[Row]) -> Iterator[Row]:
+    rulers: list[Row] = []
+    for row in rows:
+        text = "".join(row[1]).strip(PADDING)
+        if not text.strip("-=+|: ") and (len(text) >= 6 or (len(row[1]) > 1 and set(text) == {"-"})):
+            rulers[1:] = [row]
+        elif text:
+            yield row
+    _note(cells, "the lines of dashes", rulers)
 
 
 def _note(cells: Cells, what: str, skipped: list[Row]) -> None:
@@ -158,12 +160,11 @@ def _note(cells: Cells, what: str, skipped: list[Row]) -> None:
 
 
 def _above_footer(cells: Cells, rows: Iterator[Row], width: int) -> Iterator[Row]:
-    rows = (row for row in rows if "".join(row[1]).strip(PADDING))
     tail = deque(islice(rows, LONGEST_TITLE))
     for row in rows:
         yield tail.popleft()
         tail.append(row)
-    last = list(_not_empty(tail))
+    last = _stripped(tail)
     start = footer_start(last, width)
     _note(cells, "the remarks below the table", last[start:])
     yield from last[:start]
@@ -172,7 +173,6 @@ def _above_footer(cells: Cells, rows: Iterator[Row], width: int) -> Iterator[Row
 def _in_batches(cells: Cells, rows: Iterator[Row], header: list[str], usual: int) -> Iterator[Batch]:
     width = len(header)
     repeats: list[Row] = []
-    rulers: list[Row] = []
     while True:
         # Flat lists, because a list for each row would keep the garbage collector busy for half of the time.
         numbers: list[int] = []
@@ -181,22 +181,18 @@ def _in_batches(cells: Cells, rows: Iterator[Row], header: list[str], usual: int
             if row == header:  # It comes again where files were joined.
                 repeats[1:] = [(number, row)]
                 continue
-            if row[0].startswith(("---", "===", "+--")) and _is_ruler((number, row), []):
-                rulers[1:] = [(number, row)]
-                continue
             numbers.append(number)
             texts += row if len(row) == width else _fitted(number, row, header, usual)
             if len(numbers) == _batch_rows(width):
                 break
         if not numbers:
-            _note(cells, "the lines of dashes", rulers)
             return _note(cells, "each repeat of the header", repeats)
         flat, firsts = trimmed(pa.array(texts, pa.string())), pa.array(range(0, len(texts), width), pa.int64())
         yield pa.array(numbers, pa.int64()), [flat.take(pc.add(firsts, position)) for position in range(width)]
 
 
-def _not_empty(rows: Iterable[Row]) -> Iterator[Row]:
-    return ((number, cells) for number, row in rows if any(cells := [cell.strip(PADDING) for cell in row]))
+def _stripped(rows: Iterable[Row]) -> list[Row]:
+    return [(number, [cell.strip(PADDING) for cell in row]) for number, row in rows]
 
 
 def _fitted(number: int, cells: list[str], header: list[str], usual: int) -> list[str]:

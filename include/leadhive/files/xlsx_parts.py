@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
+from xlsxwriter.utility import xl_cell_to_rowcol
+
 _CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d+)"([^>]*)(?<!/)>')
 _FORMULA_WITHOUT_RESULT = re.compile(
     rb'<c r="([A-Z]+\d+)"(?![^>]*t="str")[^>]*><f[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>'
@@ -33,12 +35,13 @@ def survey_sheet(archive: ZipFile, name: str) -> SheetSurvey:
             continue
         survey.hidden_rows += len(re.findall(rb'<(?:\w+:)?row [^>]*hidden="(?:1|true)"[^>]*(?<!/)>', piece))
         height = max(height, max(int(row) for _, row, _ in found))
-        width = max(width, max(_column_number(letters) for letters in {letters for letters, _, _ in found}))
+        columns = {letters: xl_cell_to_rowcol(f"{letters.decode()}1")[1] for letters in {cell[0] for cell in found}}
+        width = max(width, max(columns.values()) + 1)
         if b"<f" in piece and (formula := _FORMULA_WITHOUT_RESULT.search(piece)):
             survey.formula_without_result = survey.formula_without_result or formula[1].decode()
         for letters, row, attributes in found if padded_styles else ():
             if (style := _STYLE.search(attributes)) and (digits := padded_styles.get(int(style[1]))):
-                survey.zero_padded.setdefault(_column_number(letters) - 1, {})[int(row) - 1] = digits
+                survey.zero_padded.setdefault(columns[letters], {})[int(row) - 1] = digits
     survey.cells = height * width
     return survey
 
@@ -75,7 +78,3 @@ def _whole_rows(archive: ZipFile, part: str) -> Iterator[bytes]:
                 rest = b""
             rest += tail
         yield rest
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(letters)))
