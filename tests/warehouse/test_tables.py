@@ -83,6 +83,15 @@ def test_a_dropped_day_leaves_no_rows_behind(team, table):
 
 
 @pytest.mark.template("warehouse/overwrite.sql")
+def test_an_expression_that_is_stored_in_a_wider_type_keeps_its_value(team, given, table):
+    widened = replace(table, columns=[Column("length", "bigint"), Column("half", "double")])
+    ensure(team.warehouse, widened)
+    values = "LENGTH(id) AS length, CAST(LENGTH(id) / 2 AS FLOAT) AS half"
+    publish(team.on(june(1)), widened, f"SELECT {values} FROM {given('words', {'id': ['a', 'abc']})}")
+    assert team.values("notes", june(1), "length, half") == [(1, 0.5), (3, 1.5)]
+
+
+@pytest.mark.template("warehouse/overwrite.sql")
 def test_nested_columns_are_stored_and_can_be_left_out(team, table):
     types = {"id": "string", "pets": "array<struct<name:string,age:int>>", "visits": "map<string,decimal(5,1)>"}
     nested = replace(table, columns=[Column(*column) for column in types.items()])

@@ -58,6 +58,8 @@ HIVE = Dialect(
 )
 HIVE_3 = replace(
     HIVE,
+    # Vectorized, Hive 3.1.3 gives 0 for an expression that is cast to a like type, as in CAST(n + 1 AS INT).
+    required_settings={**HIVE.required_settings, "hive.vectorized.execution.enabled": "false"},
     external_tables=False,
     external_scratch=False,
     managed_properties={"transactional": "false"},
