@@ -52,7 +52,8 @@ def null_of(type_: str) -> str:
             return f"{kind.this.name}({', '.join(map(made, kind.expressions))})"
         return f"CAST(NULL AS {kind.sql('hive')})"
 
-    return f"IF(FALSE, {made(exp.DataType.build(type_, dialect='hive'))}, NULL)"
+    # Never true, but no constant either: Hive 3's planner crashes on a constant NULL of such a type.
+    return f"IF(RAND(0) < 0, {made(exp.DataType.build(type_, dialect='hive'))}, NULL)"
 
 
 def comment(text: str) -> str:
