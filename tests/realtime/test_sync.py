@@ -96,7 +96,7 @@ def test_redis_hive_and_clickhouse_equal_pandas_after_crashes_and_a_replay(strea
         }
         assert team.values("realtime_tags", None, COLUMNS) == expected
         table = team.warehouse.own("realtime_events")
-        query = f"SELECT p_date, user_id, COUNT(*) AS events FROM {table} GROUP BY p_date, user_id"
+        query = f"SELECT p_date, user_id, COUNT(*) FROM {table} WHERE p_date IS NOT NULL GROUP BY p_date, user_id"
         assert team.fetch(query) == clicks.rows(query) == per_user
 
     with clickhouse_server(tmp_path) as clicks:

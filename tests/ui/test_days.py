@@ -31,8 +31,9 @@ def test_airflows_own_form_runs_the_days_that_were_chosen(site, tab):
     tab.goto(f"{site.url}/dags/user_tags")
     tab.get_by_role("button", name="Trigger").first.click()
     tab.get_by_role("dialog").get_by_text("Backfill", exact=True).click()
-    for field in tab.get_by_role("dialog").locator("input[type=datetime-local]").all()[:2]:
-        field.fill(f"{BEFORE}T00:00")
+    expect(tab.get_by_role("button", name="Run Backfill")).to_be_visible()
+    for place in (0, 1):
+        tab.get_by_role("dialog").locator("input[type=datetime-local]").nth(place).fill(f"{BEFORE}T00:00")
     tab.get_by_role("button", name="Run Backfill").click()
     assert backfilled(site, "user_tags") == [(str(BEFORE), "success")]
 

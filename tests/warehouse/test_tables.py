@@ -99,8 +99,9 @@ def test_nested_columns_are_stored_and_can_be_left_out(team, table):
     values = "'a' AS id, ARRAY(NAMED_STRUCT('name', 'Rex', 'age', 3)) AS pets, MAP('x', 1234.5BD) AS visits"
     publish(team.on(june(1)), nested, f"SELECT {values}")
     publish_rows(team.on(june(2)), replace(table, columns=nested.columns[:1]), [{"id": "b"}])
-    found = team.values("notes", None, "id, pets[0].name, CAST(visits['x'] AS DOUBLE) AS x, pets IS NULL AS no_pets")
-    assert found == [("a", "Rex", 1234.5, False), ("b", None, None, True)]
+    # Hive 3 takes `pets IS NULL` for false whatever the column holds.
+    found = team.values("notes", None, "id, pets[0].name, CAST(visits['x'] AS DOUBLE) AS x, pets")
+    assert [(*row, pets is None) for *row, pets in found] == [("a", "Rex", 1234.5, False), ("b", None, None, True)]
 
 
 @pytest.mark.template("warehouse/set_property.sql")

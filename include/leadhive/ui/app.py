@@ -50,7 +50,7 @@ def _explain(request: Request, error: Exception) -> Response:
         case TransientError():
             log.warning("%s", error)
             status, title = 503, "A server does not answer"
-            text = f"{words.for_page(str(error))} Reload this page once it is back."
+            text = f"{words.for_page(str(error), is_servers_fault=True)} Reload this page once it is back."
         case OSError():
             advice = "Check `artifacts`, `uploads` and `exports` in the YAML, and that the API server may use them."
             status, title, text = 503, "A file cannot be reached", f"{error.strerror or error}. {advice}"

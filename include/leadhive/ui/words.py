@@ -40,11 +40,10 @@ def decimals(number: float | None, places: int = 3) -> str:
     return "" if number is None else f"{number:.{places}f}"
 
 
-def for_page(message: str) -> str:
+def for_page(message: str, *, is_servers_fault: bool = False) -> str:
     """A message that was written for a log or a terminal, without flags, params or what Java said."""
-    message = re.sub(
-        r"(?s)\S+\.sql(?: \(.*?\))? (?:failed: .*?(?:Exception|Error)\b.*|was cancelled.*)", _BROKE_OFF, message
-    )
+    java = "" if is_servers_fault else r".*?(?:Exception|Error|SparkContext)\b"
+    message = re.sub(rf"(?s)\S+\.sql(?: \(.*?\))? (?:failed: {java}.*|was cancelled.*)", _BROKE_OFF, message)
     message = re.sub(r"(?s) during \S+\.sql.*", ".", message)
     message = re.sub(r"the option (\w+) \(--[\w-]+\)", lambda found: f"the field “{_title(found[1])}”", message)
     return message.partition(HOW_TO_ACCEPT)[0]

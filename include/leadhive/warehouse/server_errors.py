@@ -22,7 +22,7 @@ _JOB_DIED = re.compile(
     r"|Job aborted|Job \d+ cancelled|stopped SparkContext|SparkContext (was|has been) shut ?down"
 )
 _BEFORE_GIST = re.compile(r"^([\w.]+\.HiveSQLException: )?(Error running query: (\[\S+\] )?org\.apache\.spark\S+: )?")
-_AFTER_GIST = re.compile(r"\n\tat |;\n|\nSearch path: ")
+_AFTER_GIST = re.compile(r"\n\tat |;\n|\nSearch path: |\nThis stopped SparkContext")
 
 
 class SqlError(LeadhiveError):
