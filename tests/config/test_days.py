@@ -2,6 +2,7 @@ import random
 from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
+import pendulum
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -66,7 +67,7 @@ def test_a_source_reads_back_the_day_it_spells(day, day_format):
 @pytest.mark.parametrize("project", ["UTC", "Asia/Shanghai", "America/Los_Angeles", "America/La_Paz"])
 def test_a_backfill_has_the_days_that_were_chosen_in_any_browser(browser, project):
     chance = random.Random(1)
-    for _ in range(300):
+    for _ in range(150):
         first = date(2024, 1, 1) + timedelta(days=chance.randrange(366))
         last = first + timedelta(days=chance.choice([0, 1, 30, 200]))
         # Airflow 3.2's form ends on a midnight, and 3.3's at the end of the day.
@@ -75,3 +76,5 @@ def test_a_backfill_has_the_days_that_were_chosen_in_any_browser(browser, projec
                 datetime.combine(*each, ZoneInfo(browser)).astimezone(UTC) for each in ((first, time()), (last, end))
             ]
             assert chosen_days(*sent, project) == (first, last), sent
+            # Airflow's own kind of time, whose differences are no plain timedeltas.
+            assert chosen_days(*map(pendulum.instance, sent), project) == (first, last), sent

@@ -65,12 +65,12 @@ def chosen_days(earliest: datetime, latest: datetime, timezone: str) -> tuple[da
     midnights = [at for at in (earliest, earliest.astimezone(ZoneInfo(timezone))) if at.time() == time()]
     # Midnight on the same date is from 13 hours before UTC's, in New Zealand, to 10 hours after, in Hawaii.
     first = (midnights[0] if midnights else earliest.astimezone(UTC) + timedelta(hours=13, minutes=50)).date()
-    days, rest = divmod(latest.astimezone(UTC) - earliest.astimezone(UTC), ONE_DAY)
+    days, hours = divmod((latest.timestamp() - earliest.timestamp()) / 3600, 24)
     # The end is a midnight or the minute before one, and the clocks may have changed by an hour since the start.
     if latest.minute % 15 == 14:
-        days -= rest < timedelta(hours=1)
+        days -= hours < 1
     else:
-        days += rest >= timedelta(hours=23)
+        days += hours >= 23
     return first, first + timedelta(days=max(days, 0))
 
 
