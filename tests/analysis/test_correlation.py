@@ -16,6 +16,7 @@ def correlation(team, table, columns=None, group_by=None):
     return team.values("correlation", june(1), "group_value, x, y, n, r")
 
 
+@pytest.mark.hive_is_full
 @pytest.mark.slow
 def test_the_dag_gives_the_published_value(team, given):
     rows = pd.read_csv(needs.dataset("reference/pearson.csv")).rename(columns=str.lower)

@@ -14,6 +14,7 @@ def test_the_generated_leads_have_the_classic_shape():
     assert (leads["converted"].mean(), leads["converted"].isna().mean()) == pytest.approx((0.228, 0.1), abs=0.01)
 
 
+@pytest.mark.full
 @pytest.mark.slow
 @pytest.mark.xdist_group("demo")
 def test_the_demo_grades_every_lead_and_tags_every_user(tmp_path):

@@ -12,6 +12,7 @@ from tests.support.team import june
 pytestmark = [pytest.mark.slow, pytest.mark.hive_is_full]
 
 
+@pytest.mark.full
 def test_init_prints_the_commands_that_lead_to_grades(warehouse, tmp_path, monkeypatch):
     name = warehouse.database
     frame = leads(300).drop(columns="lead_id").rename(columns={"visits": "Nº visits", "channel": "select"})

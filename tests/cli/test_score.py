@@ -25,6 +25,7 @@ def held_out_auc(scores):
     return roc_auc_score(held_out["label"], held_out["probability"])
 
 
+@pytest.mark.full
 def test_the_bank_is_scored_on_a_server_that_stops_afterwards(tmp_path):
     needs.program("java")
     scores, done = score(BANK, tmp_path / "s.csv", *BANK_ARGUMENTS, LEADHIVE_HOME=tmp_path, LEADHIVE_ENGINE=None)

@@ -18,6 +18,7 @@ def scores(team, day):
     return team.values("scoring_grade", day, "id, probability, grade, model_version")
 
 
+@pytest.mark.full
 def test_a_worse_challenger_is_not_promoted_and_a_rollback_restores_the_old_scores(team, given):
     good = leads(1500)
     # Only the rows that training sees are spoiled, so the held-out ones can tell which model is better.
@@ -61,6 +62,7 @@ def test_a_change_to_the_yaml_in_mid_week_challenges_the_model_in_use(team, give
     assert in_use(5) == retrained
 
 
+@pytest.mark.full
 def test_shifted_data_raises_drift_and_leads_get_a_trend_and_outcomes(team, given, caplog):
     first = leads(1000)
     moved = first.assign(visits=first["visits"] + 2, converted=first["converted"].fillna(1))
@@ -88,6 +90,7 @@ def test_shifted_data_raises_drift_and_leads_get_a_trend_and_outcomes(team, give
     assert team.values("scoring_outcome", june(2), "grade, leads, won") == [(g, n, n) for g, n in were_open.items()]
 
 
+@pytest.mark.full
 def test_a_planted_future_outcome_changes_no_earlier_day(team, given):
     frame = leads(900).assign(created=[str(june(1 + number % 18)) for number in range(900)])
     won = frame[frame["converted"].fillna(0) == 1]

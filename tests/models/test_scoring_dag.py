@@ -87,7 +87,7 @@ def test_a_failed_check_leaves_the_published_day_as_it_was(team, given):
     assert (team.rows("scoring_grade"), team.published("scoring_grade")) == (before, [june(1)])
 
 
-@pytest.mark.hive_is_full
+@pytest.mark.full
 def test_too_little_data_fails_a_run_and_is_skipped_by_a_backfill(team, given, caplog):
     days = {june(1): leads(30), june(2): leads(200).assign(converted=0), june(3): pd.concat([leads(200), leads(1)])}
     table = given("leads", by_day(days), "p_date")
@@ -103,7 +103,7 @@ def test_too_little_data_fails_a_run_and_is_skipped_by_a_backfill(team, given, c
     assert team.published("scoring_grade") == []
 
 
-@pytest.mark.hive_is_full
+@pytest.mark.full
 def test_a_leak_can_block_and_a_changed_feature_list_keeps_old_days(team, given, caplog):
     frame = leads().assign(constant=1)
     frame["closed_on"] = frame["converted"].map({1: "some day"})

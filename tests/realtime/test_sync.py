@@ -119,7 +119,7 @@ def test_redis_hive_and_clickhouse_equal_pandas_after_crashes_and_a_replay(strea
         assert_stores_equal_pandas()
 
 
-@pytest.mark.hive_is_full
+@pytest.mark.full
 def test_a_closed_day_reaches_the_profile_and_outlives_its_keys(streams, team, given):
     events, users = generated(3000), given("users", {"id": ["1", "2", "quiet"]})
     config = streams.config(users, {"busy": {"kind": "rule", "when": "shares > 100"}})

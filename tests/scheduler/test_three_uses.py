@@ -89,6 +89,7 @@ def test_the_schedule_waits_for_the_day_that_just_ended_and_a_trigger_follows_th
     ]
 
 
+@pytest.mark.full
 def test_a_trigger_with_no_date_is_for_the_latest_day_and_a_time_out_names_the_partition(airflow, team, given):
     latest = last_ended_day("America/Los_Angeles")
     settings = daily_users(given, [june(1), latest], timeout="1s")
@@ -103,7 +104,9 @@ def test_a_trigger_with_no_date_is_for_the_latest_day_and_a_time_out_names_the_p
     assert team.published("user_tags_base") == [latest]
 
 
-@pytest.mark.parametrize("zone", ["UTC", "Asia/Shanghai", "America/Los_Angeles"])
+@pytest.mark.parametrize(
+    "zone", ["Asia/Shanghai", *(pytest.param(each, marks=pytest.mark.full) for each in ("UTC", "America/Los_Angeles"))]
+)
 def test_a_backfill_from_the_ui_writes_exactly_its_days(airflow, team, given, zone):
     dag_id = airflow.deploy(team, timezone=zone, **daily_users(given, days_between(june(19), june(22)))) + "user_tags"
     airflow.unpause(dag_id)
@@ -115,6 +118,7 @@ def test_a_backfill_from_the_ui_writes_exactly_its_days(airflow, team, given, zo
     assert team.values("user_tags_base", None, "*") == [(f"user of {day}", str(day)) for day in (june(20), june(21))]
 
 
+@pytest.mark.full
 def test_the_backfill_command_starts_every_daily_dag_and_skips_days_without_data(airflow, team, given):
     settings = daily_users(given, [june(21), june(22)], timeout="100s")
     prefix = airflow.deploy(team, timezone="America/Los_Angeles", task_timeout="100s", **settings)

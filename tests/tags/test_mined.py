@@ -5,8 +5,8 @@ import pytest
 from tests.support.team import june
 
 
+@pytest.mark.full
 @pytest.mark.slow
-@pytest.mark.hive_is_full
 def test_tags_are_mined_from_an_imported_sample_with_the_days_own_tags_as_features(team, given, tmp_path):
     ids = [f"u{number:03}" for number in range(300)]
     minutes = np.arange(300)

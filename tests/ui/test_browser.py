@@ -20,7 +20,7 @@ WHERE COALESCE(REFLECT('java.lang.Thread', 'sleep', LENGTH(id) * 0L + 6000L), ''
 """
 
 
-@pytest.mark.parametrize("tab", ["light", "dark"], indirect=True)
+@pytest.mark.parametrize("tab", ["light", pytest.param("dark", marks=pytest.mark.full)], indirect=True)
 def test_every_page_shows_what_was_published(site, tab, request):
     frame, team, theme = tab.frame_locator("iframe"), site.team, request.node.callspec.params["tab"]
 
@@ -84,6 +84,7 @@ def test_every_page_shows_what_was_published(site, tab, request):
     look("days")
 
 
+@pytest.mark.full
 def test_airflow_shows_a_dags_wiring_and_the_sql_that_a_task_ran(site, tab):
     expect(tab.frame_locator("iframe").locator("#grades")).to_be_visible()
     site.airflow.unpause("scoring")
@@ -147,6 +148,7 @@ def test_every_page_fits_a_phone(site, tab):
             expect(link).to_be_in_viewport(ratio=1)
 
 
+@pytest.mark.full
 def test_a_slow_download_ends_its_page_of_progress(site, tab, tmp_path):
     (tmp_path / "ui").mkdir()
     (tmp_path / "ui" / "graded_leads.sql").write_text(STALLED_DOWNLOAD)
@@ -159,6 +161,7 @@ def test_a_slow_download_ends_its_page_of_progress(site, tab, tmp_path):
     expect(frame.get_by_role("heading", name="The file is ready")).to_be_visible()
 
 
+@pytest.mark.full
 def test_an_uploaded_list_becomes_a_tag(site, tab):
     frame = tab.frame_locator("iframe")
     site.airflow.call("PATCH", "dags/user_profile", {"is_paused": True})

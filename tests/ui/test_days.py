@@ -25,6 +25,7 @@ def backfilled(site, dag_id):
     return [(run["partition_key"], run["state"]) for run in runs]
 
 
+@pytest.mark.full
 def test_airflows_own_form_runs_the_days_that_were_chosen(site, tab):
     site.airflow.unpause("user_tags")
     expect(tab.frame_locator("iframe").locator("#grades")).to_be_visible()

@@ -25,6 +25,7 @@ STALLED = (
 )
 
 
+@pytest.mark.full
 def test_a_new_model_and_its_rollback_are_shown_as_they_are(site, team, given):
     table = given("leads", by_day({BEFORE: leads(), DAY: leads()}), "p_date")
     settings = config(table, retrain_every=1, promotion_tolerance=1) | {"start_date": str(BEFORE)}

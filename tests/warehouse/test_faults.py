@@ -63,7 +63,7 @@ def test_a_cancel_gives_up_on_a_frozen_server(engine, warehouse):
         server.resume()
 
 
-@pytest.mark.hive_is_full
+@pytest.mark.full
 def test_a_time_out_cancels_the_query(team, given):
     stall_the_write(team, given, 22, task_timeout="20s")
     with pytest.raises(LeadhiveError, match=r"user_tags\.publish_tags: .*Timeout"):
@@ -73,6 +73,7 @@ def test_a_time_out_cancels_the_query(team, given):
     assert (team.rows("user_tags_base"), team.published("user_tags_base")) == ([], [])
 
 
+@pytest.mark.full
 def test_the_query_of_a_killed_task_cannot_harm_the_retry(team, given):
     template = stall_the_write(team, given, 20)
     task = start_writing(team)
