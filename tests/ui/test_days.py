@@ -32,9 +32,12 @@ def test_airflows_own_form_runs_the_days_that_were_chosen(site, tab):
     tab.goto(f"{site.url}/dags/user_tags")
     tab.get_by_role("button", name="Trigger").first.click()
     tab.get_by_role("dialog").get_by_text("Backfill", exact=True).click()
-    expect(tab.get_by_role("button", name="Run Backfill")).to_be_visible()
-    for place in (0, 1):
-        tab.get_by_role("dialog").locator("input[type=datetime-local]").nth(place).fill(f"{BEFORE}T00:00")
+    for _ in ("from", "to"):
+        tab.get_by_text("Select date and time").first.click()
+        field = tab.get_by_placeholder("YYYY/MM/DD").filter(visible=True)
+        field.fill(f"{BEFORE:%Y/%m/%d}")
+        tab.get_by_text("Date Range").click()
+        expect(field).to_have_count(0)
     tab.get_by_role("button", name="Run Backfill").click()
     assert backfilled(site, "user_tags") == [(str(BEFORE), "success")]
 
