@@ -86,7 +86,7 @@ def test_a_password_goes_over_tls_and_only_to_a_trusted_server(connect, tls, tmp
             ):
                 with pytest.raises(LeadhiveError, match=message):
                     connect(port, auth_mechanism="LDAP", **(right | wrong))
-        with pytest.raises(LeadhiveError, match=r"HTTP status 404\. Check http_path"):
+        with pytest.raises(LeadhiveError, match=r"HTTP status 405\. Check http_path"):
             connect(ports["http"], **right, http_path="gateway/hive")
         (tmp_path / "pairs.csv").write_text("x,y\n1,2\n2,4\n3,6\n")
         connect(ports["http"], **right).client.close()
