@@ -13,7 +13,6 @@ from leadhive.config.days import parse_day
 from leadhive.config.lineage import Lineage
 from leadhive.config.project import Project
 from leadhive.errors import LeadhiveError
-from leadhive.files.names import snake_case
 from leadhive.models.schema import ScorerTables
 from leadhive.profiles.steps import best_lead
 from leadhive.tags.schema import TagTables
@@ -92,6 +91,8 @@ def export(run: Run) -> dict[str, Any]:
 
 def _own_name(run: Run) -> str:
     """The default name is the first user's who takes it on a day. Anyone else gets their login added to it."""
+    from leadhive.files import snake_case
+
     name, user = run.params["name"], run.triggered_by
     if name != DEFAULT_NAME or not user:
         return str(name)

@@ -171,9 +171,10 @@ Tag = Annotated[AnyTag, BeforeValidator(_of_its_kind)]
 def _columns(condition: str) -> list[str]:
     try:
         tree = sqlglot.parse_one(condition, read="hive")
-    except RecursionError:
-        raise ValueError(f"{condition[:60]!r}... is nested too deeply.") from None
-    except sqlglot.errors.SqlglotError as error:
+    except (sqlglot.errors.SqlglotError, RecursionError) as error:
+        # Newer versions of sqlglot raise it as an error of their own.
+        if "recursion depth" in str(error):
+            raise ValueError(f"{condition[:60]!r}... is nested too deeply.") from None
         raise ValueError(f"{condition[:200]!r} is not a SQL condition: {str(error).splitlines()[0]}") from None
     if not isinstance(tree, exp.Condition) or tree.find(exp.Select, exp.AggFunc, exp.Window):
         raise ValueError(f"{condition!r} must be a condition on one user's tags, with no query or aggregate.")
