@@ -67,7 +67,7 @@ def test_a_source_reads_back_the_day_it_spells(day, day_format):
 @pytest.mark.parametrize("project", ["UTC", "Asia/Shanghai", "America/Los_Angeles", "America/La_Paz"])
 def test_a_backfill_has_the_days_that_were_chosen_in_any_browser(browser, project):
     chance = random.Random(1)
-    for _ in range(150):
+    for _ in range(300):
         first = date(2024, 1, 1) + timedelta(days=chance.randrange(366))
         last = first + timedelta(days=chance.choice([0, 1, 30, 200]))
         # Airflow 3.2's form ends on a midnight, and 3.3's at the end of the day.

@@ -32,12 +32,16 @@ class Findings:
 
     @property
     def first(self) -> str:
-        return str(Findings(1, self.examples[:1]))
+        return _describe(*self.examples[0])
 
     def __str__(self) -> str:
         unlisted = self.count - len(self.examples)
-        listed = ", ".join(f"row {row} ({quoted(value)})" for row, value in self.examples)
+        listed = ", ".join(_describe(row, value) for row, value in self.examples)
         return f"{listed} and {unlisted:,} more" if unlisted else listed
+
+
+def _describe(row: int, value: str) -> str:
+    return f"row {row} ({quoted(value)})"
 
 
 def quoted(value: str) -> str:
