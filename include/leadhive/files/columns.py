@@ -5,7 +5,6 @@ import pyarrow.compute as pc
 
 from leadhive.files.cell_text import column_text, tidied, unmarked
 from leadhive.files.dates import TIMESTAMP, Dates
-from leadhive.files.id_checks import IdCheck, unwrapped
 from leadhive.files.numerals import Numbers
 from leadhive.files.spelling import Spelling, Truths, without_missing
 
@@ -23,17 +22,6 @@ class TextColumn:
 
     def convert(self, values: pa.Array) -> pa.Array:
         return unmarked(column_text(values))
-
-
-class IdColumn(TextColumn):
-    def __init__(self) -> None:
-        self.check = IdCheck()
-
-    def observe(self, values: pa.Array, rows: pa.Array) -> None:
-        self.check.observe(self.convert(values), rows)
-
-    def convert(self, values: pa.Array) -> pa.Array:
-        return unwrapped(column_text(values))
 
 
 class InferredColumn(TextColumn):

@@ -9,8 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from leadhive.files.cells import Cells, empty_cells, read_cells
-from leadhive.files.columns import IdColumn, InferredColumn, TextColumn, TypedColumn
+from leadhive.files.columns import InferredColumn, TextColumn, TypedColumn
 from leadhive.files.findings import blamed_on
+from leadhive.files.id_column import IdColumn
 from leadhive.files.layout import table_layout
 from leadhive.files.names import find_column, name_columns
 from leadhive.files.options import DEFAULT_OPTIONS, ReadOptions
@@ -82,7 +83,7 @@ def read_table(
             for rows, batch in cells.batches():
                 for column, values in zip(columns.values(), batch, strict=True):
                     column.observe(values, rows)
-            ids.check.conclude()
+            ids.conclude()
             _settle_spellings(cells, [(headers[name] or name, column) for name, column in columns.items()], options)
         yield FileTable(path.name, cells, columns)
 

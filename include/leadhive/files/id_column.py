@@ -1,4 +1,4 @@
-"""Tells when a spreadsheet has changed ids, which would then match no one, or the wrong user."""
+"""A column of ids. It is refused if a spreadsheet has changed them: they would match no one, or the wrong user."""
 
 import math
 
@@ -6,7 +6,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from leadhive.errors import LeadhiveError
-from leadhive.files.cell_text import NATIVE, SPREADSHEET_DIGITS
+from leadhive.files.cell_text import NATIVE, SPREADSHEET_DIGITS, column_text
+from leadhive.files.columns import TextColumn
 from leadhive.files.findings import Findings, matches
 
 _DAMAGED = "|".join(
@@ -21,20 +22,21 @@ _DAMAGED = "|".join(
 _BY_CHANCE = 0.002
 
 
-def unwrapped(ids: pa.Array) -> pa.Array:
-    """Without the apostrophe in '00123 or the formula in ="00123", which only keep an id text in a spreadsheet."""
-    if not pc.match_substring_regex(ids, "^['=]").true_count:
-        return ids
-    return pc.replace_substring_regex(ids, r"""^(?:'([-+=@\d].*)|="(.+)")$""", r"\1\2")
-
-
-class IdCheck:
+class IdColumn(TextColumn):
     def __init__(self) -> None:
         self._damaged = Findings()
         self._zeroed = Findings()
         self._zeroed_by_chance = 0.0
 
-    def observe(self, ids: pa.Array, rows: pa.Array) -> None:
+    def convert(self, values: pa.Array) -> pa.Array:
+        """Without the apostrophe in '00123 or the formula in ="00123", which only keep an id text in a spreadsheet."""
+        ids = column_text(values)
+        if not pc.match_substring_regex(ids, "^['=]").true_count:
+            return ids
+        return pc.replace_substring_regex(ids, r"""^(?:'([-+=@\d].*)|="(.+)")$""", r"\1\2")
+
+    def observe(self, values: pa.Array, rows: pa.Array) -> None:
+        ids = self.convert(values)
         self._damaged.add(matches(ids, _DAMAGED), ids, rows)
         long = matches(ids, rf"[1-9]\d{{{SPREADSHEET_DIGITS},}}")
         if long.true_count:
