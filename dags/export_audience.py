@@ -25,7 +25,7 @@ from leadhive.operators.tasks import Tasks
 
 
 def build(project: Project) -> Iterator[DAG]:
-    subjects = [export.USERS] * bool(project.population) + export.graded_scorers(project)
+    subjects = [export.USERS] * bool(project.population) + project.graded_scorers
     if not subjects:
         return
     params = {

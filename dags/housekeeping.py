@@ -17,8 +17,9 @@ from leadhive.operators.tasks import Tasks
 
 def build(project: Project) -> Iterator[DAG]:
     with new_dag(project, "housekeeping", __file__, __doc__, {}, "daily") as dag:
-        remove_working_data = Tasks(dag, project).step(housekeeping.remove_working_data, one_run_at_a_time=True)
-        apply_retention = Tasks(dag, project).step(housekeeping.apply_retention, one_run_at_a_time=True)
+        tasks, drops = Tasks(dag, project), ["warehouse/drop_partitions.sql", "warehouse/drop_table.sql"]
+        remove_working_data = tasks.step(housekeeping.remove_working_data, sql=drops, one_run_at_a_time=True)
+        apply_retention = tasks.step(housekeeping.apply_retention, sql=drops, one_run_at_a_time=True)
 
         remove_working_data >> apply_retention
     yield dag

@@ -30,5 +30,7 @@ def build(project: Project) -> Iterator[DAG]:
         "trained_through": day_param("Trained through", "To import: the last day of the data that it was trained on."),
     }
     with new_dag(project, "manage_model", __file__, __doc__, params) as dag:
-        Tasks(dag, project, check=manage_model.check_params).step(manage_model.manage, one_run_at_a_time=True)
+        Tasks(dag, project, check=manage_model.check_params).step(
+            manage_model.manage, sql=["models/sample.sql", "warehouse/rows.sql"], one_run_at_a_time=True
+        )
     yield dag

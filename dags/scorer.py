@@ -30,7 +30,7 @@ def build(project: Project) -> Iterator[DAG]:
             "accept": accept_param("fewer_rows", "missing_values", "no_match", "worse_model"),
         }
         with new_dag(project, name, __file__, __doc__, params, "daily") as dag:
-            tasks = Tasks(dag, project, name, not_in_backfill=["retrain"], stand_in=steps.latest_result)
+            tasks = Tasks(dag, project, name, not_in_backfill=["retrain"])
             tables = ScorerTables(project, name)
             sources = dict.fromkeys(filter(None, [project.source_of(name), scorer.label.event]))
             inputs = [project.sources[source].table for source in sources]

@@ -1,5 +1,6 @@
 """What housekeeping removes, and what it must leave."""
 
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pyarrow as pa
@@ -9,8 +10,10 @@ from leadhive import housekeeping
 from leadhive.models.schema import ScorerTables
 from leadhive.tags.schema import TagTables
 from leadhive.warehouse import storage
+from leadhive.warehouse.dry_run import DryRun
 from leadhive.warehouse.loading import load
 from leadhive.warehouse.publishing import expect, pending_days, publish_rows, skip, skipped_days
+from leadhive.warehouse.run import connect
 from leadhive.warehouse.session import SCRATCH_PREFIX
 from leadhive.warehouse.tables import Column, Table, ensure, own_tables, partitions
 from leadhive.warehouse.writing import overwrite, rows_query
@@ -68,6 +71,12 @@ def test_retention_drops_old_days_with_their_marks_and_keeps_imports_and_loaded_
     load(team.on(june(3)), "loaded", rows.schema, rows.to_batches(), 1, day_column="day")
 
     run = team.on(june(3))
+    with connect(team.project, DryRun) as dry:
+        dry.watched = {"warehouse/drop_partitions.sql": []}
+        housekeeping.apply_retention(replace(run, warehouse=dry))
+    assert any("audience_a" in sql and "2022-06-01" in sql for sql in dry.watched["warehouse/drop_partitions.sql"])
+    assert len(partitions(warehouse, table.name)) == len(team.published("audience_a")) == 3
+
     housekeeping.apply_retention(run)
 
     assert team.values("audience_a", None, "p_date") == [("2022-06-02",), ("2022-06-03",)]

@@ -19,7 +19,6 @@ import xgboost
 from scipy.special import expit
 
 from leadhive.backends import Explained, margins, reasons
-from leadhive.backends.plain_sql import tune
 from leadhive.local.engine import LAUNCHERS, Engine
 from leadhive.warehouse.session import Warehouse
 from leadhive.warehouse.storage import at
@@ -78,7 +77,7 @@ class Bench:
         if form == "limit":
             return peers.no_model(table)
         if form == "tuned":
-            tune(warehouse)
+            warehouse.tune(warehouse.dialect.model_settings)
         if form in ("usual", "tuned"):
             return peers.usual_recipe(self.booster, table, "D" if form == "tuned" else "")
         if form == "reasons":

@@ -2,7 +2,7 @@
 
 import pytest
 
-from leadhive.cli.yaml_sql import sql_checks
+from leadhive.cli.yaml_checks import sql_checks
 from leadhive.errors import LeadhiveError
 from tests.support.command import leadhive
 from tests.support.leads import config, leads

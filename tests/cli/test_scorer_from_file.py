@@ -8,7 +8,7 @@ from leadhive.files import read_table
 def inferred(tmp_path, columns, label="won", positive=None):
     pd.DataFrame(columns).to_csv(tmp_path / "leads.csv", index=False)
     with read_table(tmp_path / "leads.csv") as table:
-        return infer("leads.csv", table, table.to_arrow(), label=label, positive=positive, id_column=None, exclude=())
+        return infer(table, table.to_arrow(), label=label, positive=positive, id_column=None, exclude=())
 
 
 def test_ids_constants_dates_and_free_text_are_left_out(tmp_path):

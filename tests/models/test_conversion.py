@@ -10,6 +10,8 @@ from scipy.stats import binomtest
 
 from leadhive.models import conversion
 from leadhive.models.grade_counts import publish_counts
+from leadhive.models.registry import Registry
+from leadhive.models.report import report_html
 from leadhive.models.schema import ScorerTables
 from tests.support.leads import by_day, config, leads
 from tests.support.team import june
@@ -70,3 +72,6 @@ def test_a_scorer_of_each_day_has_a_conversion_per_grade_and_an_inversion_warns(
     inverted = [counted(grade, won, 200) for grade, won in zip("ABCDF", (100, 150, 30, 20, 10), strict=True)]
     publish_counts(team.on(june(3)), ScorerTables(team.project, "scoring"), inverted)
     assert [text[:30] for text in caplog.messages if "converts worse" in text] == ["Grade A converts worse than B:"]
+    registry = Registry(team.on(june(3)), "scoring")
+    report = report_html(registry.metadata(*registry.listed()), [row | {"p_date": june(3)} for row in inverted])
+    assert re.findall(r'"warning">(Grade .*?):', report) == ["Grade A converts worse than B"]

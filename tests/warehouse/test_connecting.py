@@ -48,7 +48,8 @@ def connect(monkeypatch):
 @pytest.mark.parametrize("auth", ["CUSTOM", "LDAP"])
 def test_a_password_lets_in_and_tuning_is_optional(guarded, connect, auth):
     with connect(guarded, auth) as session:
-        assert not session.tune("hive.stats.autogather", "false")
+        session.tune({"hive.stats.autogather": "false"})
+        assert session.setting("hive.stats.autogather") == "true"
         assert session.fetch("SELECT LOGGED_IN_USER() AS login") == [{"login": "growth"}]
     with pytest.raises(LeadhiveError, match=r"Cannot modify tez\.queue\.name"):
         connect(guarded, auth, {"tez.queue.name": "growth"})

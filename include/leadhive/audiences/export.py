@@ -33,10 +33,6 @@ MAX_FILE_ROWS = 5_000_000
 _LARGEST_HEADER_BYTES = 1_000_000
 
 
-def graded_scorers(project: Project) -> list[str]:
-    return [name for name, scorer in project.scorers.items() if not scorer.label.classes]
-
-
 def check_params(project: Project, params: dict[str, Any]) -> None:
     of, condition, known = params["of"], read_filter(params["filter"]), Lineage(project).tag_of_column
     tags, scorers = _tags_read(condition, params["columns"] or []), _scorers_read(condition, of)
@@ -44,8 +40,8 @@ def check_params(project: Project, params: dict[str, Any]) -> None:
         if tag not in known:
             raise LeadhiveError(f"There is no tag {tag}. {suggest(tag, known)}")
     for scorer in scorers:
-        if scorer not in graded_scorers(project):
-            raise LeadhiveError(f"There is no scorer {scorer} with grades. {suggest(scorer, graded_scorers(project))}")
+        if scorer not in project.graded_scorers:
+            raise LeadhiveError(f"There is no scorer {scorer} with grades. {suggest(scorer, project.graded_scorers)}")
     for scorer in scorers + ([of] if of != USERS and (tags or scorers) else []):
         if not project.user_column(source := project.source_of(scorer)):
             raise LeadhiveError(f"The leads of {scorer} are not linked to users. Set sources.{source}.user.")

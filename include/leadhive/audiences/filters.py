@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StrictBool, StrictFloat, StrictInt, StrictStr, ValidationError, model_validator
 
-from leadhive.config.base import Section, exactly_one
+from leadhive.config.base import Section, exactly_one, levels_of
 from leadhive.config.days import parse_day
 from leadhive.config.scorers import Grade
 from leadhive.errors import LeadhiveError
@@ -61,14 +61,8 @@ class Condition(Section):
 
 def read_filter(given: Any) -> Condition:
     """A list means all of its conditions."""
-    level, size = [given], 0
-    for _ in range(MAX_DEPTH):
-        containers = (
-            each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list)
-        )
-        level = [inner for container in containers for inner in container]
-        size += len(level)
-    if level or size > MAX_VALUES:
+    levels = list(levels_of(given, MAX_DEPTH))
+    if levels[-1] or sum(map(len, levels)) > MAX_VALUES:
         raise LeadhiveError(f"A filter may be nested {MAX_DEPTH} deep and hold {MAX_VALUES:,} values.")
     try:
         return Condition.model_validate(given if isinstance(given, dict) and given else {"all": given or []})

@@ -12,14 +12,9 @@ from leadhive.compiler.spark_columns import SparkColumns
 from leadhive.warehouse.session import Query, Warehouse
 
 
-def tune(warehouse: Warehouse) -> None:
-    for key, value in warehouse.dialect.model_settings.items():
-        warehouse.tune(key, value)
-
-
 def sums(warehouse: Warehouse, model: Model, table: str, keep: Sequence[str], names: Sequence[str]) -> Query:
     """A query for the `keep` columns, and the model's margins under `names`."""
-    tune(warehouse)
+    warehouse.tune(warehouse.dialect.model_settings)
     *earlier, last = _parts(_columns(warehouse, model))
     # Each statement hands on the inputs with its sums, so nothing is joined and no id has to be unique.
     handed_on = list({name.lower(): name for name in (*keep, *(model.inputs[at] for at in model.used_inputs))}.values())

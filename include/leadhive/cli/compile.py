@@ -53,9 +53,6 @@ def build_udf(out: Annotated[Path, typer.Option(help="The folder for the jar.")]
     from leadhive.backends.udf import jar
 
     content = jar.build()
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        (out / jar.NAME).write_bytes(content)
-    except OSError as error:
-        raise LeadhiveError(f"The jar cannot be written to {out}: {error.strerror}.") from None
+    out.mkdir(parents=True, exist_ok=True)
+    (out / jar.NAME).write_bytes(content)
     print(out / jar.NAME)

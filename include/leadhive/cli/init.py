@@ -11,7 +11,6 @@ from typer import Argument, Option
 from leadhive import paths
 from leadhive.cli import console, options
 from leadhive.cli.load import ROW_ID
-from leadhive.cli.score import tell_inferred
 from leadhive.config.days import last_ended_day
 from leadhive.config.json_schema import FILE_NAME, json_schema
 from leadhive.errors import LeadhiveError
@@ -37,18 +36,14 @@ def init(
         raise LeadhiveError("To infer a scorer, give both --from FILE and --label COLUMN.")
     steps = [f"export LEADHIVE_CONFIG={shlex.quote(str(folder.resolve()))}"]
     if file and label:
-        from leadhive.cli.scorer_from_file import infer
+        from leadhive.cli.scorer_from_file import infer, tell_inferred
         from leadhive.files import ReadOptions, read_table, snake_case
 
         reading = ReadOptions(encoding, separator, date_order, decimal, sheet)
         with read_table(file, id_column=id_column, options=reading) as table:
             rows = table.to_arrow()
-            found = infer(
-                file.name, table, rows, label=label, positive=positive, id_column=id_column, exclude=exclude or ()
-            )
-        for note in table.notes:
-            console.tell(note)
-        tell_inferred(found, table.headers)
+            found = infer(table, rows, label=label, positive=positive, id_column=id_column, exclude=exclude or ())
+        tell_inferred(table, found)
         name = snake_case(file.stem)[:60]
         source = {"table": f"files.{name}", "holds": "static", "id": found.id or ROW_ID}
         _write(folder, name, source, {"source": name, "label": found.label, "features": found.features})

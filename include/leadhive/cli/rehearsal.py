@@ -8,6 +8,7 @@ from typing import NamedTuple, get_args
 import pyarrow as pa
 
 from leadhive.backends import margins
+from leadhive.cli import console
 from leadhive.compiler.model import Leaf, Model, Split, Tree
 from leadhive.errors import LeadhiveError
 from leadhive.warehouse import storage
@@ -39,6 +40,18 @@ class Rehearsal:
         self._table = Table(run.warehouse.scratch_name(), "For `leadhive check`", columns)
         self._day = {"p_date": run.day.isoformat()}
         self._copy = ""
+
+    def problems(self) -> Iterator[str]:
+        for trial in self.trials():
+            try:
+                trial.attempt()
+            except (LeadhiveError, OSError) as error:
+                console.show(f"{trial.title}: failed.")
+                yield f"{trial.title}: {str(error).rstrip('.')}. {trial.advice}".rstrip()
+                if trial.is_basic:
+                    return
+            else:
+                console.show(f"{trial.title}: works.")
 
     def trials(self) -> Iterator[Trial]:
         warehouse, database = self._warehouse, self._warehouse.database

@@ -27,6 +27,7 @@ def render(
     )
     with workspace("render", project) as space:
         from leadhive.local.runner import params_of
+        from leadhive.models.steps import latest_result
         from leadhive.operators.step import StepOperator, shown
         from leadhive.warehouse import storage
         from leadhive.warehouse.dry_run import DryRun, NeedsAWrite
@@ -45,9 +46,9 @@ def render(
             task.check(given, params, False)
 
         def result_of(earlier: str) -> Any:
-            if not task.stand_in:
+            if (scorer := dag_id.removeprefix(project.dag_prefix)) not in project.scorers:
                 raise NeedsAWrite
-            return task.stand_in(run, earlier)
+            return latest_result(run, scorer, earlier)
 
         space.wait()
         storage.is_dry_run.set(True)

@@ -10,7 +10,7 @@ from typer import Argument, Option
 from leadhive import paths
 from leadhive.cli import console, options
 from leadhive.cli.workspace import Workspace, workspace
-from leadhive.config.base import suggest
+from leadhive.config.base import levels_of, suggest
 from leadhive.config.days import last_ended_day
 from leadhive.config.loader import load_project
 from leadhive.errors import LeadhiveError
@@ -80,15 +80,7 @@ def read_conf(conf: str) -> dict[str, Any]:
         params = json.loads(conf)
     except (ValueError, RecursionError) as error:
         raise LeadhiveError(f"--conf is not JSON: {error}.") from None
-    level = [params]
-    for _ in range(MAX_NESTING):
-        level = [
-            inner
-            for each in level
-            if isinstance(each, dict | list)
-            for inner in (each.values() if isinstance(each, dict) else each)
-        ]
-    if level:
+    if list(levels_of(params, MAX_NESTING))[-1]:
         raise LeadhiveError(f"--conf may be nested {MAX_NESTING} deep.")
     if not isinstance(params, dict):
         raise LeadhiveError('--conf must be a JSON object, such as {"retrain": true}.')

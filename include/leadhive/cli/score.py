@@ -48,7 +48,7 @@ def score(
     """Train on a file's labelled rows, and score and grade all its rows with the scoring DAG."""
     import pyarrow as pa
 
-    from leadhive.cli.scorer_from_file import infer
+    from leadhive.cli.scorer_from_file import infer, tell_inferred
     from leadhive.files import ReadOptions, read_table
 
     _check_out(file, out)
@@ -57,12 +57,8 @@ def score(
         if table.rows > MAX_ROWS:
             raise LeadhiveError(f"{file.name} has over {MAX_ROWS:,} rows. Use `leadhive init`, `load` and `run`.")
         rows = table.to_arrow()
-        found = infer(
-            file.name, table, rows, label=label, positive=positive, id_column=id_column, exclude=exclude or ()
-        )
-        for note in table.notes:
-            console.tell(note)
-    tell_inferred(found, table.headers)
+        found = infer(table, rows, label=label, positive=positive, id_column=id_column, exclude=exclude or ())
+    tell_inferred(table, found)
     if found.id:
         rows = rows.append_column(_ID, rows[found.id].cast(pa.string()))
         _check_ids(file, table.headers[found.id], rows[_ID])
@@ -82,14 +78,6 @@ def score(
     console.show(f"{len(rows):,} leads written to {out}, {quality}")
     console.show_grades(results["count_grades"])
     console.tell(f"The model's report is {model['report']}")
-
-
-def tell_inferred(found: "Inferred", headers: dict[str, str]) -> None:
-    console.tell(
-        f'Ids come from "{headers[found.id]}".' if found.id else "There is no id column, so rows are numbered."
-    )
-    for header, reason in found.left_out.items():
-        console.tell(f'"{header}" {reason}, so it is left out.')
 
 
 def _check_out(file: Path, out: Path) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from leadhive.cli import console
 from leadhive.config.scorers import RESERVED_NAMES
 from leadhive.errors import LeadhiveError
 from leadhive.files import FileTable
@@ -35,16 +36,9 @@ class Inferred:
 
 
 def infer(
-    file: str,
-    table: FileTable,
-    rows: pa.Table,
-    *,
-    label: str,
-    positive: str | None,
-    id_column: str | None,
-    exclude: Sequence[str],
+    table: FileTable, rows: pa.Table, *, label: str, positive: str | None, id_column: str | None, exclude: Sequence[str]
 ) -> Inferred:
-    label, excluded = table.column(label), {table.column(name) for name in exclude}
+    file, label, excluded = table.name, table.column(label), {table.column(name) for name in exclude}
     id_column = table.column(id_column) if id_column else _find_id(rows, label)
     if id_column == label:
         raise LeadhiveError(f"{file}: the label cannot be the id too.")
@@ -64,6 +58,12 @@ def infer(
         reasons = "; ".join(f'"{header}" {reason}' for header, reason in found.left_out.items())
         raise LeadhiveError(f"{file}: no column is left to predict from. {reasons}".strip())
     return found
+
+
+def tell_inferred(table: FileTable, found: Inferred) -> None:
+    ids = f'Ids come from "{table.headers[found.id]}".' if found.id else "There is no id column, so rows are numbered."
+    left_out = (f'"{header}" {reason}, so it is left out.' for header, reason in found.left_out.items())
+    console.tell("\n".join([*table.notes, ids, *left_out]))
 
 
 def _add(found: Inferred, name: str, header: str, feature: dict[str, Any]) -> None:

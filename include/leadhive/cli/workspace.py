@@ -36,13 +36,9 @@ class Workspace:
         from leadhive.local.runner import Runner
 
         # Set up before waiting, so that Airflow and the engine start side by side.
-        runner = Runner(on_task=self._show_task)
+        runner = Runner(on_task=lambda task: console.progress(task) if self.shows_tasks else None)
         self.wait()
         return runner
-
-    def _show_task(self, task: str) -> None:
-        if self.shows_tasks:
-            console.progress(task)
 
     def wait(self) -> None:
         if self.engine:

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import timedelta
 from typing import Annotated, Any
 
@@ -22,6 +22,14 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     if nearest := difflib.get_close_matches(word, choices, n=1):
         return f"Did you mean {nearest[0]}?"
     return f"Choose from: {', '.join(choices[:30])}." if choices else "There is none to choose from."
+
+
+def levels_of(document: Any, depth: int) -> Iterator[list[Any]]:
+    """The values on each level of nested lists and objects, down to `depth`. No recursion, which could overflow."""
+    level = [document]
+    for _ in range(depth):
+        containers = (each for each in level if isinstance(each, dict | list))
+        yield (level := [inner for each in containers for inner in (each.values() if isinstance(each, dict) else each)])
 
 
 def _name(name: str) -> str:

@@ -73,6 +73,11 @@ class Project(Section):
     def live_tags(self) -> dict[str, Live]:
         return {name: tag for name, tag in self.tags.items() if isinstance(tag, Live)}
 
+    @property
+    def graded_scorers(self) -> list[str]:
+        """A scorer whose label has classes gives no grades."""
+        return [name for name, scorer in self.scorers.items() if not scorer.label.classes]
+
     def source_of(self, scorer: str) -> str:
         name = self.scorers[scorer].source
         return self.population if name == POPULATION and self.population else name

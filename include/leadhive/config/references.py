@@ -65,8 +65,7 @@ def _check_tag(project: Project, lineage: Lineage, name: str) -> None:
     elif isinstance(tag, Live):
         _check_live_tag(project, name, tag)
     elif isinstance(tag, Rule):
-        graded = [scorer for scorer, settings in project.scorers.items() if not settings.label.classes]
-        results = [f"{scorer}.{column}" for scorer in graded for column in ("grade", "probability")]
+        results = [f"{scorer}.{column}" for scorer in project.graded_scorers for column in ("grade", "probability")]
         for column in sorted(tag.references):
             _known(key, column, [*lineage.tag_of_column, *results, "user_id"], "tag")
             if column in results:

@@ -24,7 +24,7 @@ class FileTable:
     """Every cell has been checked by the time this exists, so reading its batches does not fail on bad input."""
 
     def __init__(self, name: str, cells: Cells, columns: dict[str, TextColumn]) -> None:
-        self._name = name
+        self.name = name
         self._cells = cells
         headers = name_columns(cells.headers)
         names = list(headers)
@@ -35,7 +35,7 @@ class FileTable:
         self.notes: list[str] = [f"{name}: {note}" for note in (*cells.notes, *self._serial_dates())]
 
     def column(self, name_as_user_typed: str) -> str:
-        with blamed_on(self._name, self._cells.notes):
+        with blamed_on(self.name, self._cells.notes):
             return find_column(self.headers, name_as_user_typed)
 
     def batches(self) -> Iterator[pa.RecordBatch]:

@@ -11,6 +11,3 @@ class UsersSecrets(BaseSecretsBackend):
 
     def get_variable(self, key: str, team_name: str | None = None) -> str | None:
         return users_airflow.variable(key)
-
-    def get_config(self, key: str) -> None:
-        return None

@@ -18,16 +18,9 @@ class StepOperator(WarehouseTask):
     # The SQL depends on what the server answers, so it is known only afterwards.
     overwrite_rtif_after_execution = True
 
-    def __init__(
-        self,
-        *,
-        step: Callable[[Run], Any],
-        sql: Sequence[str] = (),
-        stand_in: Callable[[Run, str], Any] | None = None,
-        **kwargs: Any,
-    ) -> None:
+    def __init__(self, *, step: Callable[[Run], Any], sql: Sequence[str] = (), **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.step, self.stand_in = step, stand_in
+        self.step = step
         self.templates = {name: f"{PurePosixPath(name).stem}_sql" for name in sql}
         self.template_fields = (*self.templates.values(), *self.template_fields)
         self.template_fields_renderers = dict.fromkeys(self.templates.values(), "sql")  # type: ignore[misc]

@@ -17,11 +17,7 @@ from leadhive.warehouse.sources import SourceTable
 
 
 class Tasks:
-    """Each step is called with the run and then `arguments`.
-
-    `check` raises for params that are bad in a way that their schema cannot say. `stand_in` gives `leadhive render`
-    what an earlier task would have returned.
-    """
+    """Each step is called with the run and then `arguments`. `check` raises for params that no schema can refuse."""
 
     def __init__(
         self,
@@ -30,10 +26,9 @@ class Tasks:
         *arguments: Any,
         check: Callable[[Project, dict[str, Any]], object] | None = None,
         not_in_backfill: Sequence[str] = (),
-        stand_in: Callable[..., Any] | None = None,
     ) -> None:
         self._dag, self._project, self._arguments = dag, project, arguments
-        self._check, self._not_in_backfill, self._stand_in = check, not_in_backfill, stand_in
+        self._check, self._not_in_backfill = check, not_in_backfill
 
     def step(
         self,
@@ -45,14 +40,12 @@ class Tasks:
         one_run_at_a_time: bool = False,
     ) -> StepOperator:
         """`sql` names its main templates, and `reads` and `publishes` its tables. Runs publish one at a time."""
-        stand_in = self._stand_in
         return StepOperator(
             task_id=step.__name__,
             doc_md=step.__doc__,
             project=self._project,
             check=self._check_run,
             step=lambda run: step(run, *self._arguments),
-            stand_in=(lambda run, task: stand_in(run, *self._arguments, task)) if stand_in else None,
             sql=sql,
             reads=reads,
             publishes=publishes,

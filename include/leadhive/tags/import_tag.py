@@ -14,7 +14,7 @@ from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Query, new_token
 from leadhive.warehouse.sources import SourceTable
 from leadhive.warehouse.storage import upload
-from leadhive.warehouse.tables import drop_partitions
+from leadhive.warehouse.tables import drop_partitions, ensure
 from leadhive.warehouse.writing import overwrite
 
 log = logging.getLogger(__name__)
@@ -55,7 +55,9 @@ def import_ids(run: Run) -> dict[str, Any]:
         if found.get("unmatched") == found["ids"]:
             problem = f"None of the {found['ids']:,} ids, such as {found['unmatched_example']!r}, is a user's."
             stop_unless_accepted(run, "no_match", f"{problem} Check the id column, and that no leading zeros are lost.")
-        table, later, token = TagTables(run.project).imported, replaced_on(imports_of(run, name), run.day), new_token()
+        table = TagTables(run.project).imported
+        ensure(run.warehouse, table)
+        later, token = replaced_on(imports_of(run, name), run.day), new_token()
         keys = (name, run.day, token, run.params["mode"], parse_day(until) if until else NEVER)
         overwrite(run.warehouse, table, dict(zip(table.partition_keys, keys, strict=True)), rows)
     report = {

@@ -7,7 +7,7 @@ from leadhive.config.tags import Imported
 from leadhive.tags.schema import TagTables
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Query
-from leadhive.warehouse.tables import ensure, partitions
+from leadhive.warehouse.tables import ensure, if_created, partitions
 
 NEVER = "never"
 SQL_TYPES = {"flag": "boolean", "boolean": "boolean", "number": "double", "text": "string", "date": "date"}
@@ -30,9 +30,9 @@ def holding(imports: Iterable[Mapping[str, str]], day: date, expires_after: int 
 
 def imports_of(run: Run, name: str) -> list[dict[str, str]]:
     """The partitions, in the order in which they take effect."""
-    table = TagTables(run.project).imported
-    ensure(run.warehouse, table)
-    return sorted(partitions(run.warehouse, table.name, tag=name), key=lambda each: (each["p_date"], each["p_import"]))
+    table = TagTables(run.project).imported.name
+    found = if_created(run.warehouse, table, lambda: partitions(run.warehouse, table, tag=name))
+    return sorted(found, key=lambda each: (each["p_date"], each["p_import"]))
 
 
 def replaced_on(imports: Iterable[Mapping[str, str]], day: date) -> str | None:
@@ -43,7 +43,9 @@ def replaced_on(imports: Iterable[Mapping[str, str]], day: date) -> str | None:
 
 
 def imported_values(run: Run, name: str, tag: Imported) -> Query:
-    table, imports = TagTables(run.project).imported, holding(imports_of(run, name), run.day, tag.expires_after)
+    table = TagTables(run.project).imported
+    ensure(run.warehouse, table)
+    imports = holding(imports_of(run, name), run.day, tag.expires_after)
     return run.warehouse.render(
         "tags/imported.sql", table=table.name, name=name, imports=imports, type=SQL_TYPES[tag.type]
     )

@@ -77,8 +77,7 @@ class Loader:
 def in_session(project: Project, work: Callable[[Run], T]) -> T:
     """A new one each time, since a session on Spark does not see what others have written since."""
     with connect(project) as warehouse:
-        for key, value in warehouse.dialect.page_settings.items():
-            warehouse.tune(key, value)
+        warehouse.tune(warehouse.dialect.page_settings)
         limit = threading.Timer(QUERY_LIMIT_SECONDS, warehouse.client.cancel)
         limit.daemon = True
         limit.start()

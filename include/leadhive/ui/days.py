@@ -1,11 +1,10 @@
 """The Days page: a calendar of each daily DAG, and a backfill of them all."""
 
 import calendar
-from collections.abc import AsyncIterator
 from datetime import date, datetime
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query, Response
+from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel
 from starlette.datastructures import FormData
 
@@ -34,9 +33,10 @@ class Range(BaseModel):
     last: date
 
 
-async def _form(viewer: ViewerDep) -> AsyncIterator[FormData]:
-    async with form_to_trigger(viewer, *_daily_dags(viewer.project)) as form:
-        yield form
+def _daily_dags(project: Project) -> list[str]:
+    if not (dag_ids := main_outputs(project)):
+        raise Notice("There is no daily DAG yet", "Add a scorer, or `population` and `tags`, to the YAML.")
+    return [dag_id.removeprefix(project.dag_prefix) for dag_id in dag_ids]
 
 
 @router.get("/days")
@@ -69,7 +69,7 @@ def days_page(viewer: ViewerDep, month: Annotated[str, Query(pattern=r"^(2\d{3}-
 
 
 @router.post("/days")
-def backfill(viewer: ViewerDep, form: Annotated[FormData, Depends(_form)]) -> Response:
+def backfill(viewer: ViewerDep, form: Annotated[FormData, form_to_trigger(_daily_dags)]) -> Response:
     project, asked = viewer.project, fields_of(form, Range)
     refuse_unended(asked.last, project.timezone)
     if not project.start_date <= asked.first <= asked.last:
@@ -82,12 +82,6 @@ def backfill(viewer: ViewerDep, form: Annotated[FormData, Depends(_form)]) -> Re
     with viewer.request.app.state.starting:
         in_session(project, lambda run: list(start_backfills(run, days, AT_ONCE, viewer.user.get_name())))
     return redirect("days", month=f"{asked.first:%Y-%m}")
-
-
-def _daily_dags(project: Project) -> list[str]:
-    if not (dag_ids := main_outputs(project)):
-        raise Notice("There is no daily DAG yet", "Add a scorer, or `population` and `tags`, to the YAML.")
-    return [dag_id.removeprefix(project.dag_prefix) for dag_id in dag_ids]
 
 
 def _marked(run: Run, _as_of: datetime | None) -> dict[str, dict[date, str]]:

@@ -1,35 +1,38 @@
 """Reads a form that one of the pages has posted."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from typing import TypeVar
+from collections.abc import AsyncIterator, Callable, Iterable
+from typing import Any, TypeVar
 
-from fastapi import HTTPException
+from fastapi import Depends, HTTPException
 from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ValidationError
 from starlette.datastructures import FormData
 
-from leadhive.ui.viewer import Viewer
+from leadhive.config.project import Project
+from leadhive.ui.viewer import ViewerDep
 
 MAX_MEGABYTES = 200
 
 Fields = TypeVar("Fields", bound=BaseModel)
 
 
-@asynccontextmanager
-async def form_to_trigger(viewer: Viewer, *dags: str) -> AsyncIterator[FormData]:
-    """Nothing of the body is read before the user's right and its size are known."""
-    for dag in dags:
-        await run_in_threadpool(viewer.must_trigger, dag)
-    headers = viewer.request.headers
-    if "content-length" not in headers or "transfer-encoding" in headers:
-        raise HTTPException(411, "The request must say how long it is.")
-    if int(headers["content-length"]) > MAX_MEGABYTES * 10**6:
-        raise HTTPException(413, f"A file may have up to {MAX_MEGABYTES} MB. Import a larger list from a table.")
-    async with viewer.request.form(max_files=1, max_fields=20, max_part_size=10_000) as form:
-        viewer.check_form(form.get("token"))
-        yield form
+def form_to_trigger(dags_of: Callable[[Project], Iterable[str]]) -> Any:
+    """A route's dependency. Nothing of the body is read before the user's right and its size are known."""
+
+    async def read(viewer: ViewerDep) -> AsyncIterator[FormData]:
+        for dag in dags_of(viewer.project):
+            await run_in_threadpool(viewer.must_trigger, dag)
+        headers = viewer.request.headers
+        if "content-length" not in headers or "transfer-encoding" in headers:
+            raise HTTPException(411, "The request must say how long it is.")
+        if int(headers["content-length"]) > MAX_MEGABYTES * 10**6:
+            raise HTTPException(413, f"A file may have up to {MAX_MEGABYTES} MB. Import a larger list from a table.")
+        async with viewer.request.form(max_files=1, max_fields=20, max_part_size=10_000) as form:
+            viewer.check_form(form.get("token"))
+            yield form
+
+    return Depends(read)
 
 
 def fields_of(form: FormData, model: type[Fields]) -> Fields:

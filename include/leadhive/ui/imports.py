@@ -1,22 +1,20 @@
 """A tag's imports: one is started or undone, followed, and then brought into the day's profiles."""
 
-from collections.abc import AsyncIterator
 from datetime import date, datetime
 from typing import Any, Literal
 
-from fastapi import APIRouter, Depends, HTTPException, Response
+from fastapi import APIRouter, HTTPException, Response
 from pydantic import BaseModel
-from starlette.datastructures import FormData
 
 from leadhive import airflow_db
 from leadhive.config.days import last_ended_day, refuse_unended
 from leadhive.errors import LeadhiveError
-from leadhive.tags.imported import holding
+from leadhive.tags.imported import holding, imports_of
 from leadhive.tags.schema import TagTables
 from leadhive.ui.background_reads import in_session
 from leadhive.ui.forms import fields_of, form_to_trigger
 from leadhive.ui.rendering import page, redirect
-from leadhive.ui.upload import ImportForm, Reading, Short, imported_tag, stored_imports
+from leadhive.ui.upload import ImportForm, Reading, Short, imported_tag
 from leadhive.ui.viewer import Viewer, ViewerDep
 from leadhive.warehouse.publishing import expecting
 from leadhive.warehouse.run import Run
@@ -36,11 +34,6 @@ class Import(Reading, frozen=True):
 class Undo(BaseModel):
     tag: Short
     undo: Short
-
-
-async def _update_form(viewer: ViewerDep) -> AsyncIterator[FormData]:
-    async with form_to_trigger(viewer, *_UPDATING) as form:
-        yield form
 
 
 @router.get("/imports")
@@ -90,7 +83,7 @@ def follow_import(viewer: ViewerDep, run: str = "") -> Response:
     )
 
 
-@router.post("/refresh", dependencies=[Depends(_update_form)])
+@router.post("/refresh", dependencies=[form_to_trigger(lambda _: _UPDATING)])
 def update_profiles(viewer: ViewerDep, run: str) -> Response:
     """Redoes the imported tag, and what is made from it, for the latest day."""
     tag, run_id = _import_run(viewer, run).conf.get("tag"), _update_id(viewer, run)
@@ -124,7 +117,7 @@ def _update_id(viewer: Viewer, import_run: str) -> str:
 
 def _listed(run: Run, tag: str, _as_of: datetime | None) -> list[dict[str, Any]]:
     """The latest first."""
-    if not (imports := stored_imports(run, tag)):
+    if not (imports := imports_of(run, tag)):
         return []
     held = holding(imports, run.day, imported_tag(run.project, tag).expires_after)
     counts = run.warehouse.rows("tags/import_sizes.sql", table=TagTables(run.project).imported.name, name=tag)

@@ -21,9 +21,8 @@ from leadhive.ui.scores import choose_scorer
 from leadhive.ui.viewer import ViewerDep
 from leadhive.warehouse.publishing import days_with_part
 from leadhive.warehouse.run import Run
-from leadhive.warehouse.server_errors import SqlError
 from leadhive.warehouse.session import Row
-from leadhive.warehouse.tables import has_table, partitions
+from leadhive.warehouse.tables import if_created, partitions
 from leadhive.warehouse.writing import read, read_days
 
 MOST_GROUPS = 10
@@ -93,12 +92,7 @@ def _report(registry: Registry, version: str, counts: list[Row]) -> Markup:
 
 
 def _all_rows(run: Run, table: str) -> list[Row]:
-    try:
-        return run.warehouse.fetch(read_days(run.warehouse, table))
-    except SqlError:
-        if has_table(run.warehouse, table):
-            raise
-        return []
+    return if_created(run.warehouse, table, lambda: run.warehouse.fetch(read_days(run.warehouse, table)))
 
 
 def _correlations(run: Run, asked: str) -> dict[str, Any]:

@@ -75,7 +75,7 @@ def download(
 
 
 def choose_scorer(viewer: Viewer, asked: str, *, graded: bool) -> str:
-    known = [name for name, scorer in viewer.project.scorers.items() if not (graded and scorer.label.classes)]
+    known = viewer.project.graded_scorers if graded else list(viewer.project.scorers)
     if viewer.project.scorers and not known:
         raise Notice("No scorer gives grades", "A label with classes has none. See the Models, Tags and User pages.")
     if not known:

@@ -1,13 +1,12 @@
 """The Upload page: a file is stored, and previewed as an import would read it."""
 
 import shutil
-from collections.abc import AsyncIterator
 from datetime import date, datetime
 from itertools import islice
 from pathlib import PurePosixPath
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, HTTPException, Query, Response
+from fastapi import APIRouter, HTTPException, Query, Response
 from pydantic import BaseModel, Field
 from starlette.datastructures import FormData, UploadFile
 
@@ -20,7 +19,6 @@ from leadhive.files import snake_case
 from leadhive.tags.import_inputs import ids_in_file
 from leadhive.tags.import_tag import known_users
 from leadhive.tags.imported import imports_of
-from leadhive.tags.schema import TagTables
 from leadhive.ui.exports import latest_exports
 from leadhive.ui.forms import MAX_MEGABYTES, form_to_trigger
 from leadhive.ui.rendering import page, redirect
@@ -28,13 +26,13 @@ from leadhive.ui.viewer import ViewerDep
 from leadhive.warehouse import storage
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import new_token
-from leadhive.warehouse.tables import has_table
 
 SHOWN_ROWS = 10
 CHECKED_ROWS = 500
 _SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".parquet")
 
 Short = Annotated[str, Field(max_length=200)]
+ImportForm = Annotated[FormData, form_to_trigger(lambda _: ["import_tag"])]
 
 router = APIRouter()
 
@@ -51,14 +49,6 @@ class Reading(BaseModel, frozen=True):
     date_order: Short = ""
     decimal: Short = ""
     sheet: Short = ""
-
-
-async def _form(viewer: ViewerDep) -> AsyncIterator[FormData]:
-    async with form_to_trigger(viewer, "import_tag") as form:
-        yield form
-
-
-ImportForm = Annotated[FormData, Depends(_form)]
 
 
 @router.get("/upload")
@@ -118,10 +108,6 @@ def imported_tag(project: Project, name: str) -> Imported:
     return _imported(project)[name]
 
 
-def stored_imports(run: Run, tag: str) -> list[dict[str, str]]:
-    return imports_of(run, tag) if has_table(run.warehouse, TagTables(run.project).imported.name) else []
-
-
 def _imported(project: Project) -> dict[str, Imported]:
     return {name: tag for name, tag in project.tags.items() if isinstance(tag, Imported)}
 
@@ -137,6 +123,6 @@ def _read(project: Project, tag: Imported, reading: Reading) -> dict[str, Any]:
 def _effect(run: Run, tag: str, ids: tuple[str, ...], _as_of: datetime | None) -> dict[str, Any]:
     """How many of the ids are users, and the last day on which the tag's list was replaced."""
     users = known_users(run) if ids else None
-    replaced = [date.fromisoformat(each["p_date"]) for each in stored_imports(run, tag) if each["p_mode"] == "replace"]
+    replaced = [date.fromisoformat(each["p_date"]) for each in imports_of(run, tag) if each["p_mode"] == "replace"]
     known = run.warehouse.row("tags/known_ids.sql", users=users, ids=ids)["known"] if users else None
     return {"known": known, "replaced_on": max(replaced, default=None), "problem": None}

@@ -54,8 +54,7 @@ class Viewer:
 
     def scorers(self, *, graded: bool = False) -> list[str]:
         """Those that the user may read."""
-        scorers = self.project.scorers.items()
-        return [name for name, scorer in scorers if not (graded and scorer.label.classes) and self.may_read(name)]
+        return list(filter(self.may_read, self.project.graded_scorers if graded else self.project.scorers))
 
     @property
     def form_token(self) -> str:

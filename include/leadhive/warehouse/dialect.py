@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 
 @dataclass(frozen=True)
 class Dialect:
+    """The defaults are those of Hive 4."""
+
     name: str
     session_settings: Mapping[str, str]
     # For a session that only reads, and mostly a few rows.
@@ -14,19 +16,19 @@ class Dialect:
     model_settings: Mapping[str, str]
     # Some Hive distributions make a plain table transactional, which other engines cannot read.
     # Spark refuses EXTERNAL without a location.
-    external_tables: bool
+    external_tables: bool = True
     # The same for a table that is created from a query, which Hive 3 cannot make external.
-    external_scratch: bool
+    external_scratch: bool = True
     # Without CASCADE, Hive reads a new column of a rewritten old partition as NULL. Spark refuses the word.
-    cascades_new_columns: bool
+    cascades_new_columns: bool = True
     # Spark calls a Hive function faster if no argument can be NULL.
-    prefers_nan_arguments: bool
+    prefers_nan_arguments: bool = False
     # Hive merges a subquery into the one that reads it, so a column's expression is computed at every use.
-    repeats_subquery_columns: bool
+    repeats_subquery_columns: bool = True
     # Spark runs a model faster if each input is first turned into a whole number.
-    compares_whole_numbers: bool
+    compares_whole_numbers: bool = False
     # In local mode, Tez does not copy an added file to where a script runs.
-    copies_local_files: bool
+    copies_local_files: bool = False
     # Session settings on which the results depend, and not only the speed.
     required_settings: Mapping[str, str] = field(default_factory=dict)
     # For a table that is not external.
@@ -48,13 +50,6 @@ HIVE = Dialect(
     page_settings={"hive.cbo.enable": "false", "hive.fetch.task.caching": "false"},
     # Both only add to the time that planning takes.
     model_settings={"hive.cbo.enable": "false", "hive.materializedview.rewriting.sql": "false"},
-    external_tables=True,
-    external_scratch=True,
-    cascades_new_columns=True,
-    prefers_nan_arguments=False,
-    repeats_subquery_columns=True,
-    compares_whole_numbers=False,
-    copies_local_files=False,
 )
 HIVE_3 = replace(
     HIVE,

@@ -5,7 +5,7 @@ from datetime import date
 
 from leadhive.warehouse.server_errors import SqlError
 from leadhive.warehouse.session import Warehouse
-from leadhive.warehouse.tables import Column, Table, ensure, ensure_database, forget_partitions, has_table, partitions
+from leadhive.warehouse.tables import Column, Table, ensure, ensure_database, forget_partitions, if_created, partitions
 
 
 class Marks:
@@ -29,12 +29,8 @@ class Marks:
         return {day for _, day in self.listed(table_name=_short(name))}
 
     def listed(self, **matching: str) -> list[tuple[str, date]]:
-        try:
-            found = partitions(self._warehouse, self._table.name, **matching)
-        except SqlError:
-            if has_table(self._warehouse, self._table.name):
-                raise
-            return []
+        name = self._table.name
+        found = if_created(self._warehouse, name, lambda: partitions(self._warehouse, name, **matching))
         return [(each["table_name"], date.fromisoformat(each["p_date"])) for each in found]
 
     def add(self, marks: Iterable[tuple[str, date]]) -> None:

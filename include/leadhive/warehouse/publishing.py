@@ -4,6 +4,7 @@ A day is published, skipped (a backfill found no data for it) or neither. It may
 redo it, so whoever follows should wait.
 """
 
+import dataclasses
 import logging
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -67,7 +68,7 @@ def publish(
     `known_columns` are those that the day has values for, where that differs from day to day.
     """
     partition, marks = {"p_date": run.day}, Marks(run.warehouse)
-    _write(run, table, partition, query, withdrawn=[table.name])
+    replace(run, dataclasses.replace(table, outdates=(*table.outdates, table.name)), partition, query)
     if expected_rows is not None:
         written = count(run.warehouse, read(run.warehouse, table.name, partition))
         if written != expected_rows:
@@ -101,11 +102,20 @@ def publish_part(run: Run, table: Table, part: str, query: str) -> None:
 
 
 def replace(run: Run, table: Table, partition: Partition, query: str, *, rivals: Partition | None = None) -> None:
-    """Overwrites a partition that is not published by itself, and that a killed attempt may still be writing.
+    """Overwrites a partition that a killed attempt may still be writing, and withdraws the days that this outdates.
 
     `rivals` widens that to the writes of every partition with these values.
     """
-    _write(run, table, partition, query, rivals=rivals)
+    note = run.artifacts / "writes" / "-".join(map(str, [table.name, *(rivals or partition).values()]))
+    if note.exists() and (operation := note.read_bytes().decode()):
+        log.info("An earlier attempt did not finish writing this partition.")
+        if run.warehouse.cancel_earlier(operation) is Cancel.UNCONFIRMED:
+            raise TransientError(f"An earlier write to {table.name} could not be cancelled yet.")
+    note.write_bytes(b"")
+    # Only now that nothing else stands in the way of the write.
+    Marks(run.warehouse).remove((name, run.day) for name in table.outdates)
+    overwrite(run.warehouse, table, partition, query, lambda operation: note.write_bytes(operation.encode()))
+    note.remove()
 
 
 def skip(run: Run, tables: Sequence[str]) -> None:
@@ -138,27 +148,6 @@ def withdraw_before(run: Run, table: str, first_kept: date) -> None:
     marks.remove(
         (mark, day) for mark, day in marks.listed() if day < first_kept and f"{mark}__".startswith(f"{name}__")
     )
-
-
-def _write(
-    run: Run,
-    table: Table,
-    partition: Partition,
-    query: str,
-    *,
-    rivals: Partition | None = None,
-    withdrawn: Sequence[str] = (),
-) -> None:
-    note = run.artifacts / "writes" / "-".join(map(str, [table.name, *(rivals or partition).values()]))
-    if note.exists() and (operation := note.read_bytes().decode()):
-        log.info("An earlier attempt did not finish writing this partition.")
-        if run.warehouse.cancel_earlier(operation) is Cancel.UNCONFIRMED:
-            raise TransientError(f"An earlier write to {table.name} could not be cancelled yet.")
-    note.write_bytes(b"")
-    # Only now that nothing else stands in the way of the write.
-    Marks(run.warehouse).remove((name, run.day) for name in (*table.outdates, *withdrawn))
-    overwrite(run.warehouse, table, partition, query, lambda operation: note.write_bytes(operation.encode()))
-    note.remove()
 
 
 def _rewriting(table: str, part: str) -> str:

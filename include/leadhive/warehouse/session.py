@@ -61,8 +61,7 @@ class Warehouse:
         self.watched: dict[str, list[str]] = {}
         self._overrides = overrides
         self._scratch_tables: list[str] = []
-        for key, value in {**self.dialect.session_settings, **self.dialect.required_settings}.items():
-            self.tune(key, value)
+        self.tune({**self.dialect.session_settings, **self.dialect.required_settings})
         # The user's own settings, such as a queue, are not optional.
         for key, value in (settings or {}).items():
             self.run("warehouse/set.sql", key=key, value=value)
@@ -169,16 +168,14 @@ class Warehouse:
             if role and self.client.is_usable:
                 self.run("warehouse/set_role.sql", role=None)
 
-    def tune(self, key: str, value: str) -> bool:
-        """Applies a setting for the rest of the session if the server allows it, and says whether it did."""
-        if not self.client.connector.extras.run_set_variable_statements:
-            return False
-        try:
-            with self.client.statement(self.render("warehouse/set.sql", key=key, value=value), key):
-                return True
-        except SqlError:
-            log.info("The server does not allow setting %s; going on without it.", key)
-            return False
+    def tune(self, settings: Mapping[str, str]) -> None:
+        """Applies each setting that the server allows, for the rest of the session."""
+        for key, value in settings.items() if self.client.connector.extras.run_set_variable_statements else ():
+            try:
+                with self.client.statement(self.render("warehouse/set.sql", key=key, value=value), key):
+                    pass
+            except SqlError:
+                log.info("The server does not allow setting %s; going on without it.", key)
 
     @contextmanager
     def _statement(self, sql: str, on_start: Callable[[str], object] | None = None) -> Iterator[Any]:

@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 from urllib.parse import unquote
 
 from leadhive.errors import LeadhiveError
@@ -26,6 +26,7 @@ TEXT_TYPES = ("string", "varchar", "char")
 _DDL_ATTEMPTS = 4
 
 Partition = Mapping[str, object]
+T = TypeVar("T")
 
 
 class Column(NamedTuple):
@@ -125,8 +126,14 @@ def has_database(warehouse: Warehouse, database: str) -> bool:
     return database in {next(iter(row.values())) for row in rows}
 
 
-def has_table(warehouse: Warehouse, table: str) -> bool:
-    return has_database(warehouse, warehouse.database) and table in own_tables(warehouse)
+def if_created(warehouse: Warehouse, table: str, read: Callable[[], list[T]]) -> list[T]:
+    """What `read` finds in one of leadhive's tables, or nothing if no run has made that table yet."""
+    try:
+        return read()
+    except SqlError:
+        if has_database(warehouse, warehouse.database) and table in own_tables(warehouse):
+            raise
+        return []
 
 
 def ensure_database(warehouse: Warehouse, database: str | None = None) -> None:

@@ -1,0 +1,89 @@
+"""Holds the YAML against the server: its sources, its columns, and each piece of its SQL, which is only compiled."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from leadhive.cli import console
+from leadhive.config.tags import Attribute, Rule, Statistic
+from leadhive.errors import LeadhiveError
+from leadhive.models.leads import Leads
+from leadhive.tags.column_types import column_types
+from leadhive.tags.measures import measures_of
+from leadhive.tags.rules import warn_on_expressions
+from leadhive.warehouse.completeness import missing_sign
+from leadhive.warehouse.run import Run
+from leadhive.warehouse.server_errors import SqlError
+from leadhive.warehouse.sources import SourceTable
+
+
+def problems_with(run: Run) -> list[str]:
+    # A source that cannot be read would fail every check after it in the same way.
+    sources = (partial(_check_source, run, name) for name in run.project.sources)
+    return _failures(sources) or _failures(_column_checks(run)) or _failures(sql_checks(run))
+
+
+def _failures(checks: Iterator[Callable[[], object]]) -> list[str]:
+    problems = []
+    for one in checks:
+        try:
+            one()
+        except LeadhiveError as error:
+            problems.append(str(error))
+    return problems
+
+
+def _check_source(run: Run, name: str) -> None:
+    table = SourceTable(run, name)
+    try:
+        run.warehouse.rows("warehouse/any_row.sql", rows=table.between(run.day, run.day))
+    except SqlError as error:
+        raise LeadhiveError(f"sources.{name}: {table.source.table} cannot be read. {error}") from None
+    days = table.days() if table.source.has_days else None
+    if table.source.complete_when and (sign := missing_sign(run.warehouse, table.source, max(days or [run.day]))):
+        console.tell(f"Warning: by complete_when, the latest day of {name} still lacks {sign}.")
+    span = "" if days is None else f", {len(days):,} days from {min(days)} to {max(days)}" if days else ", no days yet"
+    console.show(f"{name}: {table.source.table}, {len(table.layout.types)} columns{span}.")
+
+
+def _column_checks(run: Run) -> Iterator[Callable[[], object]]:
+    tables = {name: SourceTable(run, name) for name in run.project.sources}
+    for name in run.project.scorers:
+        yield Leads(run, name).check_columns
+    for name, tag in run.project.tags.items():
+        if isinstance(tag, Statistic):
+            yield partial(measures_of, name, tag, tables[tag.source])
+        elif isinstance(tag, Attribute):
+            yield partial(tables[tag.source].kind_of, tag.of, f"tags.{name}.of")
+
+
+def sql_checks(run: Run) -> Iterator[Callable[[], None]]:
+    project = run.project
+    tags = run.warehouse.render("tags/no_user.sql", types=column_types(run))
+
+    def rows_of(source: str) -> str:
+        return SourceTable(run, source).between(run.day, run.day)
+
+    for name, scorer in project.scorers.items():
+        source = project.source_of(name)
+        rows = tags if project.sources[source].holds == "events" else rows_of(source)
+        for key, condition in {"train_where": scorer.train_where, "score_where": scorer.score_where}.items():
+            # These may also read the tags that are joined to the leads, which only a run can tell.
+            if condition and "leadhive_tag_" not in condition:
+                yield partial(_compile, run, f"scorers.{name}.{key}", rows, condition=condition)
+        for key, feature in scorer.features.items():
+            if feature.sql and "leadhive_tag_" not in feature.sql:
+                yield partial(_compile, run, f"scorers.{name}.features.{key}.sql", rows, value=feature.sql)
+    for name, tag in project.tags.items():
+        if isinstance(tag, Statistic) and tag.where:
+            yield partial(_compile, run, f"tags.{name}.where", rows_of(tag.source), condition=tag.where)
+        elif isinstance(tag, Rule):
+            warn_on_expressions(project, name, tag)
+            for condition in tag.conditions:
+                yield partial(_compile, run, f"tags.{name}", tags, condition=condition)
+
+
+def _compile(run: Run, key: str, rows: str, value: str = "1", condition: str = "TRUE") -> None:
+    try:
+        run.warehouse.rows("warehouse/compile.sql", rows=rows, value=value, condition=condition)
+    except SqlError as error:
+        raise LeadhiveError(f"{key}: the server refuses this SQL: {str(error).partition(' failed: ')[2]}") from None
