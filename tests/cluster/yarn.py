@@ -12,7 +12,8 @@ from leadhive.local.processes import LOOPBACK, Service, free_port, is_listening
 from tests.cluster import downloads
 
 ADMIN, LOGIN = "dba", "growth"
-_JVM = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Dfile.encoding=UTF-8", "-Duser.timezone=UTC"]
+# Most of the time goes into starting JVMs.
+_JVM = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xverify:none", "-Dfile.encoding=UTF-8", "-Duser.timezone=UTC"]
 _SECURITY = "org.apache.hadoop.hive.ql.security"
 # Beside strict queries: grants, a list of the settings that may be changed, and transactional tables.
 GUARDS = {
