@@ -67,8 +67,8 @@ def apply_retention(run: Run) -> None:
     # An import or a model holds on later days too, so its own day tells nothing about its use.
     kept_whole = (warehouse.own("leadhive_published"), TagTables(project).imported.name)
     for table in _made_by_leadhive(run):
-        keys = describe(warehouse, table).partition_keys
-        if table not in kept_whole and "p_date" in keys and not {"model_version", "p_decision"} & set(keys):
+        keys = [] if table in kept_whole else describe(warehouse, table).partition_keys
+        if "p_date" in keys and not {"model_version", "p_decision"} & set(keys):
             withdraw_before(run, table, first_kept)
             old = [each for each in partitions(warehouse, table) if each["p_date"] < first_kept.isoformat()]
             drop_partitions(warehouse, table, old)
