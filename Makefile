@@ -19,7 +19,9 @@ test: .venv/installed-dev
 test-quick: .venv/installed-dev
 	LEADHIVE_ENGINE=$${LEADHIVE_ENGINE:-spark} $(BIN)/pytest -m "not full and not slow and not cluster" $(ARGS)
 
+# The package kerberos is compiled against MIT's headers. Without them its test skips.
 test-full: .venv/installed-dev
+	@if command -v krb5-config >/dev/null; then $(INSTALL) kerberos; fi
 	$(PYTEST) -m "not cluster" $(ARGS)
 
 # Hadoop listens on every interface, so these run in a network namespace that has only loopback, and download first.
