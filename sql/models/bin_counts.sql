@@ -1,6 +1,7 @@
-{# Leads per bin of each column, for drift. NULL is bin -1. #}
+{# Leads per bin of each column, for drift, among about `share` of the leads. NULL is bin -1. #}
+{% from 'macros/values.sql' import sampled %}
 SELECT leadhive_name AS name, leadhive_bin AS bin, COUNT(*) AS leads
-FROM ({{ rows }}) AS leads
+FROM (SELECT * FROM ({{ rows }}) AS all_leads WHERE {{ sampled('id', share) }}) AS leads
 LATERAL VIEW EXPLODE(MAP(
 {% for name, bins in columns.items() %}
 {% set value = name | identifier %}

@@ -156,9 +156,20 @@ def test_a_sample_is_bounded_keeps_the_rare_label_and_is_weighted_back(warehouse
 def test_values_on_an_edge_fall_into_the_lower_bin(result, query):
     rows = query("leads", {"x": [0.0, 1.0, 1.5, 9.0, None], "kind": ["it's", "it's", "other", None, None]})
     columns = {"x": Bins(edges=[1, 2]), "kind": Bins(categories=["it's"])}
-    assert result("models/bin_counts.sql", rows=rows, columns=columns) == [
+    assert result("models/bin_counts.sql", rows=rows, columns=columns, share=1) == [
         *[("kind", -1, 2), ("kind", 0, 2), ("kind", 1, 1)],
         *[("x", -1, 1), ("x", 0, 2), ("x", 1, 1), ("x", 2, 1)],
+    ]
+
+
+@pytest.mark.template("models/bin_counts.sql")
+def test_drift_counts_a_repeatable_share_of_the_leads(result, query):
+    ids = [f"lead {number}" for number in range(2000)]
+    rows = query("leads", {"id": ids, "x": [float(number % 2) for number in range(2000)]})
+    chosen = [number % 2 for number, id_ in enumerate(ids) if hashlib.md5(id_.encode()).hexdigest() < "4"]
+    assert result("models/bin_counts.sql", rows=rows, columns={"x": Bins(edges=[0])}, share=0.25) == [
+        ("x", 0, chosen.count(0)),
+        ("x", 1, chosen.count(1)),
     ]
 
 

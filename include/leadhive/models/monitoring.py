@@ -14,13 +14,16 @@ log = logging.getLogger(__name__)
 
 # The ages, in days, at which graded leads are looked at again.
 OUTCOME_AGES = (1, 7, 30, 90)
+# Chance adds about (bins - 1) / leads to a PSI, which at this size is far below any level that warns.
+DRIFT_LEADS = 50_000
 
 
-def record_drift(run: Run, metadata: Metadata, featured: str, predicted: str) -> dict[str, float]:
+def record_drift(run: Run, metadata: Metadata, featured: str, predicted: str, row_count: int) -> dict[str, float]:
     counts: dict[str, dict[int, int]] = defaultdict(dict)
     features = {name: bins for name, bins in metadata.baseline.items() if name != SCORE}
+    share = DRIFT_LEADS / row_count
     for rows, columns in ((featured, features), (predicted, {SCORE: metadata.baseline[SCORE]})):
-        for row in run.warehouse.rows("models/bin_counts.sql", rows=rows, columns=columns):
+        for row in run.warehouse.rows("models/bin_counts.sql", rows=rows, columns=columns, share=share):
             counts[row["name"]][row["bin"]] = row["leads"]
     drift = {name: round(bins.psi(counts[name]), 6) for name, bins in metadata.baseline.items()}
     for name, psi in drift.items():

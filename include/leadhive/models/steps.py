@@ -140,10 +140,10 @@ def monitor(run: Run, scorer: str) -> dict[str, float]:
     """Records drift from the training data, and the outcomes of leads that were graded earlier."""
     from leadhive.models.monitoring import record_drift, record_outcomes
 
-    tables, (featured, predicted, _) = ScorerTables(run.project, scorer), _working_data(run)
+    tables = ScorerTables(run.project, scorer)
     ensure(run.warehouse, tables.drift, tables.outcome)
     record_outcomes(run, Leads(run, scorer))
-    return record_drift(run, _version(run, scorer).metadata, featured, predicted)
+    return record_drift(run, _version(run, scorer).metadata, *_working_data(run))
 
 
 def latest_result(run: Run, scorer: str, task: str) -> dict[str, Any]:
