@@ -70,8 +70,12 @@ HIVE_3_TRANSACTIONAL = replace(
 )
 SPARK = Dialect(
     name="spark",
-    # Or DESCRIBE cuts a struct short after 25 fields.
-    session_settings={"spark.sql.debug.maxToStringFields": "100000"},
+    session_settings={
+        # Or DESCRIBE cuts a struct short after 25 fields.
+        "spark.sql.debug.maxToStringFields": "100000",
+        # The JVM only interprets a longer method. With this limit, Spark generates several short ones instead.
+        "spark.sql.codegen.hugeMethodLimit": "8000",
+    },
     required_settings={
         # With Spark's own writer, overwrites of different partitions at the same time lose data.
         "spark.sql.hive.convertInsertingPartitionedTable": "false",
