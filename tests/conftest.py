@@ -51,6 +51,7 @@ def pytest_collection_modifyitems(items):
         or item.get_closest_marker("template")
         or item.path.parent.name == "cluster"
     ]
+    items[:] = [item for item in items if not item.get_closest_marker("spark_only") or "spark" in engine_of(item)]
     for item in items:
         if item.get_closest_marker("hive_is_full") and engine_of(item) == "hive":
             item.add_marker(pytest.mark.full)

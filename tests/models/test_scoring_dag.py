@@ -11,6 +11,7 @@ from sklearn.metrics import roc_auc_score
 
 from leadhive.errors import LeadhiveError
 from leadhive.local.runner import Runner
+from tests.support import needs
 from tests.support.leads import by_day, config, leads
 from tests.support.team import june
 from tests.support.texts import AWKWARD
@@ -128,3 +129,14 @@ def test_a_leak_can_block_and_a_changed_feature_list_keeps_old_days(team, given,
     assert [row["leads"] for row in results["count_grades"]] == pytest.approx([30, 90, 120, 120, 240], abs=25)
     assert any(message.startswith("The share of grade A went from") for message in caplog.messages)
     assert team.rows("scoring_grade", june(1)) == before
+
+
+@pytest.mark.full
+@pytest.mark.spark_only
+@pytest.mark.template("warehouse/create_view.sql")
+@pytest.mark.parametrize("backend", ["sql", "udf", "transform"])
+def test_every_backend_agrees_with_the_native_model_when_its_inputs_are_a_view(team, given, backend):
+    if backend == "udf":
+        needs.program("mvn")
+    team.configure(**config(given("leads", by_day({june(1): leads(channels=AWKWARD)}), "p_date"), scoring=backend))
+    assert team.run("scoring", june(1))["verify"]["largest_difference"] < 1e-6

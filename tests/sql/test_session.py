@@ -4,6 +4,7 @@ import pytest
 
 from leadhive.templating.quoting import literal
 from leadhive.warehouse.server_errors import SqlError
+from leadhive.warehouse.tables import own_tables
 from tests.support.texts import AWKWARD
 
 
@@ -53,6 +54,16 @@ def test_a_scratch_table_holds_the_rows_until_its_session_ends(warehouse, given)
         assert sorted(row["twice"] for row in other.fetch(f"SELECT * FROM {table}")) == [2, 4, 6]
     with pytest.raises(SqlError, match=r"(?i)not.found"):
         warehouse.fetch(f"SELECT * FROM {table}")
+
+
+@pytest.mark.spark_only
+@pytest.mark.template("warehouse/create_view.sql")
+def test_a_query_for_one_read_is_not_copied_and_casts_as_the_session_does(warehouse, given):
+    texts = given("texts", {"text": ["1", "many"]})
+    with type(warehouse)("hiveserver2_default", warehouse.database) as other:
+        name = other.for_one_read(f"SELECT CAST(text AS INT) AS n FROM {texts}")
+        assert {row["n"] for row in other.fetch(f"SELECT * FROM {name}")} == {1, None}
+        assert own_tables(warehouse) == {texts}
 
 
 @pytest.mark.template("warehouse/set.sql")

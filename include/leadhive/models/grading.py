@@ -37,7 +37,8 @@ def graded(run: Run, leads: Leads, version: Version, featured: str, predicted: s
             )
             for feature, column in shown.items()
         ]
-        explained = reasons(run.warehouse, version.file, encoded(run, version, chosen, shown=shown), features)
+        inputs = run.warehouse.scratch(encoded(run, version, chosen, shown=shown))
+        explained = reasons(run.warehouse, version.file, inputs, features)
     return run.warehouse.render(
         "models/grade.sql",
         predicted=predicted,

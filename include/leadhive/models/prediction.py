@@ -24,18 +24,17 @@ VERIFIED_ROWS = 2000
 
 def encoded(
     run: Run, version: Version, rows: str, keep: Sequence[str] = (), shown: Mapping[str, str] | None = None
-) -> str:
-    """A table of the model's inputs. As a subquery, Hive would repeat each encoding at every node that reads it."""
+) -> Query:
+    """The model's inputs."""
     inputs = version.metadata.recipe.inputs
-    query = run.warehouse.render("models/encode.sql", rows=rows, inputs=inputs, keep=keep, shown=shown or {})
-    return run.warehouse.scratch(query)
+    return run.warehouse.render("models/encode.sql", rows=rows, inputs=inputs, keep=keep, shown=shown or {})
 
 
 def probabilities(run: Run, leads: Leads, version: Version, rows: str, keep: Sequence[str] = ()) -> Query:
     scored = margins(
         run.warehouse,
         version.file,
-        encoded(run, version, rows, keep),
+        run.warehouse.for_one_read(encoded(run, version, rows, keep)),
         keep=["id", *keep],
         backend=leads.scorer.scoring,
         storage=run.artifacts / "scoring",

@@ -36,6 +36,10 @@ class DryRun(Warehouse):
         else:
             self._unwritten.update(_TABLE.findall(sql)[:1])
 
+    def for_one_read(self, query: str) -> str:
+        """Always a table, so that a read of it is known to need a write."""
+        return self.scratch(query)
+
     def cancel_earlier(self, operation: str) -> Cancel:
         return Cancel.DONE
 

@@ -127,6 +127,14 @@ class Warehouse:
         self.run("warehouse/create_scratch.sql", table=table, query=query)
         return table
 
+    def for_one_read(self, query: str) -> str:
+        """A name to read `query` by. It is a view, which saves a copy, unless the server would repeat its columns."""
+        if self.dialect.repeats_subquery_columns:
+            return self.scratch(query)
+        view = SCRATCH_PREFIX + new_token()
+        self.run("warehouse/create_view.sql", view=view, query=query)
+        return view
+
     def properties(self, table: str) -> dict[str, str]:
         rows = (row.values() for row in self.rows("warehouse/show_properties.sql", table=table))
         return {str(key).strip(): str(value).strip() for key, value in rows}
