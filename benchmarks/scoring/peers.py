@@ -1,8 +1,6 @@
 """What the backends are compared with."""
 
 import json
-import os
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -14,7 +12,6 @@ from pyspark.sql import SparkSession
 from workload import FEATURES
 
 from leadhive.compiler import read_model
-from leadhive.java import ENGINE_OPTIONS
 
 
 def no_model(table: str) -> str:
@@ -39,18 +36,6 @@ def usual_recipe(booster: xgboost.Booster, table: str, suffix: str) -> str:
     return (
         f"SELECT id, {base}{suffix} + {' + '.join(trees)} AS margin FROM (SELECT id, {columns} FROM {table}) AS trees"
     )
-
-
-def arrow_session() -> SparkSession:
-    """A Spark of its own with the server's settings, since SQL cannot call mapInArrow."""
-    os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
-    settings = {
-        "spark.driver.memory": "3g",
-        "spark.driver.extraJavaOptions": " ".join(ENGINE_OPTIONS),
-        "spark.ui.enabled": "false",
-        "spark.ui.showConsoleProgress": "false",
-    }
-    return SparkSession.builder.master("local[*]").config(map=settings).getOrCreate()
 
 
 def map_in_arrow(spark: SparkSession, model_file: bytes, rows: Path, out: Path) -> None:

@@ -17,6 +17,7 @@ import psutil
 import workload
 import xgboost
 from scipy.special import expit
+from spark_session import arrow_session
 
 from leadhive.backends import Explained, margins, reasons
 from leadhive.local.engine import LAUNCHERS, Engine
@@ -48,7 +49,7 @@ class Bench:
     def measure(self, form: str, rows: int) -> float:
         """Prints a line, and returns the warm time."""
         if form == "arrow":
-            with peers.arrow_session() as spark:
+            with arrow_session() as spark:
                 source, out = self.folder / f"rows_{rows}", self.folder / "arrow"
                 seconds = self._repeat(lambda: peers.map_in_arrow(spark, self._file, source, out))
             notes = ""

@@ -1,0 +1,38 @@
+"""The leads that a day is timed on: 20 numbers, 10 categories and a label."""
+
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+NUMBERS = [f"number_{position}" for position in range(20)]
+# Each with its number of values.
+CATEGORIES = {f"category_{position}": size for position, size in enumerate([3, 4, 5, 6, 8, 10, 15, 20, 30, 50])}
+COLUMNS = {"id": "STRING", "won": "INT", **dict.fromkeys(NUMBERS, "DOUBLE"), **dict.fromkeys(CATEGORIES, "STRING")}
+ROWS_PER_FILE = 250_000
+
+
+def write(folder: Path, count: int) -> None:
+    folder.mkdir(parents=True)
+    for start in range(0, count, ROWS_PER_FILE):
+        pq.write_table(_leads(start, min(ROWS_PER_FILE, count - start)), folder / f"{start}.parquet")
+
+
+def _leads(start: int, count: int) -> pa.Table:
+    """Every feature matters a little, 5% of the values are missing, and 30% of the leads are open."""
+    effects, chance = np.random.default_rng(0), np.random.default_rng(start + 1)
+    numbers = chance.normal(size=(len(NUMBERS), count)).round(2)
+    margin = effects.normal(size=len(NUMBERS)) @ numbers / 5 + numbers[0] * numbers[1] / 2 - 2.5
+    features = dict(zip(NUMBERS, numbers, strict=True))
+    for name, size in CATEGORIES.items():
+        codes = chance.integers(size, size=count)
+        margin += effects.normal(size=size)[codes] / 5
+        features[name] = np.array([f"value {code}" for code in range(size)])[codes]
+    return pa.table(
+        {
+            "id": pa.array(np.arange(start, start + count)).cast("string"),
+            "won": pa.array(margin + chance.logistic(size=count) > 0, mask=chance.random(count) < 0.3).cast("int32"),
+            **{name: pa.array(values, mask=chance.random(count) < 0.05) for name, values in features.items()},
+        }
+    )
