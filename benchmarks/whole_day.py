@@ -73,6 +73,7 @@ def peer_job(warehouse: "Warehouse", version: Path, files: Path) -> Iterator[Cal
             spark.sparkContext.addPyFile(peer.__file__)
 
             def score(batches: Iterator) -> Iterator:
+                # Spark's workers have the file as `peer`, and not as `day.peer`.
                 return __import__("peer").graded(version, batches)
 
             yield lambda: spark.read.parquet(str(files)).mapInArrow(score, result).write.parquet(str(out), "overwrite")

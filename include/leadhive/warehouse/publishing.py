@@ -4,7 +4,6 @@ A day is published, skipped (a backfill found no data for it) or neither. It may
 redo it, so whoever follows should wait.
 """
 
-import dataclasses
 import logging
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -68,7 +67,7 @@ def publish(
     `known_columns` are those that the day has values for, where that differs from day to day.
     """
     partition, marks = {"p_date": run.day}, Marks(run.warehouse)
-    replace(run, dataclasses.replace(table, outdates=(*table.outdates, table.name)), partition, query)
+    replace(run, table, partition, query, withdrawn=[table.name])
     if expected_rows is not None:
         written = count(run.warehouse, read(run.warehouse, table.name, partition))
         if written != expected_rows:
@@ -101,10 +100,19 @@ def publish_part(run: Run, table: Table, part: str, query: str) -> None:
     marks.add([(table.name, run.day)])
 
 
-def replace(run: Run, table: Table, partition: Partition, query: str, *, rivals: Partition | None = None) -> None:
+def replace(
+    run: Run,
+    table: Table,
+    partition: Partition,
+    query: str,
+    *,
+    rivals: Partition | None = None,
+    withdrawn: Sequence[str] = (),
+) -> None:
     """Overwrites a partition that a killed attempt may still be writing, and withdraws the days that this outdates.
 
-    `rivals` widens that to the writes of every partition with these values.
+    `rivals` widens that to the writes of every partition with these values. `withdrawn` names more tables whose
+    day is withdrawn.
     """
     note = run.artifacts / "writes" / "-".join(map(str, [table.name, *(rivals or partition).values()]))
     if note.exists() and (operation := note.read_bytes().decode()):
@@ -113,7 +121,7 @@ def replace(run: Run, table: Table, partition: Partition, query: str, *, rivals:
             raise TransientError(f"An earlier write to {table.name} could not be cancelled yet.")
     note.write_bytes(b"")
     # Only now that nothing else stands in the way of the write.
-    Marks(run.warehouse).remove((name, run.day) for name in table.outdates)
+    Marks(run.warehouse).remove((name, run.day) for name in (*table.outdates, *withdrawn))
     overwrite(run.warehouse, table, partition, query, lambda operation: note.write_bytes(operation.encode()))
     note.remove()
 

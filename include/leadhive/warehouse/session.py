@@ -178,7 +178,9 @@ class Warehouse:
 
     def tune(self, settings: Mapping[str, str]) -> None:
         """Applies each setting that the server allows, for the rest of the session."""
-        for key, value in settings.items() if self.client.connector.extras.run_set_variable_statements else ():
+        if not self.client.connector.extras.run_set_variable_statements:
+            return
+        for key, value in settings.items():
             try:
                 with self.client.statement(self.render("warehouse/set.sql", key=key, value=value), key):
                     pass
