@@ -83,6 +83,8 @@ def test_open_lineage_receives_a_runs_inputs_and_outputs(tutorial, engine):
         "count_grades": [["sales.lead_scoring_grade"], ["sales.lead_scoring_gradecount"]],
     }
     assert ends["lead_scoring.grade"]["outputs"][0]["namespace"] == f"hive://127.0.0.1:{engine.service.port}"
+    # The run's own event is sent last, by another process that reads the command's temporary database.
+    assert ends["lead_scoring"]["run"]["facets"]["airflowState"]["tasksState"]["monitor"] == "success"
 
 
 def test_render_prints_sql_that_runs_and_writes_nothing(tutorial):

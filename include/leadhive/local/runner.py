@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime
 from functools import cache
 from typing import Any
 
+from airflow.listeners.listener import get_listener_manager
 from airflow.sdk import DAG, Context
 from airflow.sdk.exceptions import AirflowFailException, AirflowSensorTimeout, AirflowTaskTimeout, ParamValidationError
 from airflow.utils import db
@@ -61,7 +62,11 @@ class Runner:
         self._failures.clear()
         self._results = {}
         now = datetime.now(UTC)
-        run = dag.test(run_after=now, logical_date=now, run_conf=conf)
+        try:
+            run = dag.test(run_after=now, logical_date=now, run_conf=conf)
+        finally:
+            # As a scheduler does. OpenLineage's processes would otherwise use the database while it is being removed.
+            get_listener_manager().hook.before_stopping(component=self)
         for name, error in self._failures:
             if isinstance(error, _EXPLAINED):
                 raise LeadhiveError(f"{name}: {error}")
