@@ -14,6 +14,7 @@ from thrift.Thrift import TException
 
 from leadhive.errors import LeadhiveError, TransientError
 from leadhive.warehouse.connecting import Connector, within
+from leadhive.warehouse.decoding import decode_in_c
 from leadhive.warehouse.server_errors import gist, is_forgotten, kind_of
 
 log = logging.getLogger(__name__)
@@ -38,6 +39,7 @@ class Client:
     def __init__(self, connection_id: str) -> None:
         self.connector = Connector(connection_id)
         self._connection = self.connector.connect()
+        decode_in_c(self._connection)
         self._running: str | None = None
         self._is_stopped = False
         self.is_usable = True
@@ -126,7 +128,7 @@ class Client:
         pause = 0.005
         while (status := cursor.poll(get_progress_update=False)).operationState in _UNFINISHED:
             time.sleep(pause)
-            pause = min(pause * 1.5, 0.5)
+            pause = min(pause * 1.5, 0.1)
         if status.operationState == _State.ERROR_STATE:
             raise kind_of(status)(f"{name} failed: {gist(status)}")
         if status.operationState != _State.FINISHED_STATE:

@@ -63,7 +63,7 @@ class EndpointHook(HiveServer2Hook):
         endpoint = self.endpoint
         tls = ssl.create_default_context(cafile=self._extras.ca_file) if endpoint.ssl else None
         if endpoint.transport == "http":
-            return _HttpTransport(endpoint.url, tls, self._authorization)
+            return TBufferedTransport(_HttpTransport(endpoint.url, tls, self._authorization))
         stream = _TlsSocket(endpoint, tls) if tls else TSocket(endpoint.host, endpoint.port)
         if self._mechanism == "NOSASL":
             return TBufferedTransport(stream)
