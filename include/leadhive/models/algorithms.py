@@ -23,7 +23,11 @@ log = logging.getLogger(__name__)
 FOLDS = 4
 # With this many validation rows, more folds would add time and no precision.
 ENOUGH_VALIDATION_ROWS = 10_000
+# With this many rows, a model that is fitted without a tenth of them is as good, which saves fitting it again.
+ROWS_FOR_ONE_FIT = 200_000
 PATIENCE = 25
+# The last trees are left out if together they lower the validation loss by less than this share.
+NOISE = 0.0005
 
 _TREES = {"tree_method": "hist", "seed": 0, "max_cat_to_onehot": 1000, "validate_parameters": True}
 _DEFAULTS: dict[Algorithm, dict[str, Any]] = {
@@ -55,6 +59,8 @@ class Trial:
     margins: np.ndarray
     labels: np.ndarray
     weights: np.ndarray
+    # Without the last fold that was tried.
+    fitted: Fitted
 
     @property
     def auc(self) -> float:
@@ -64,7 +70,8 @@ class Trial:
 def train(sample: Sample, types: Mapping[str, str], algorithm: str, params: Mapping[str, Any], classes: int) -> Fitted:
     """`classes` is 0 for a label that is won or lost."""
     choices = _SEARCH if algorithm == "auto" else [(name, dict(params)) for name in _DEFAULTS if name == algorithm]
-    folds = sample.folds(FOLDS)
+    is_large = len(sample.rows) >= ROWS_FOR_ONE_FIT
+    folds = sample.folds(10 if is_large else FOLDS)
     trials = []
     for name, chosen in choices:
         inputs = fit_inputs(sample.rows, types, one_hot=name == "logistic")
@@ -72,7 +79,7 @@ def train(sample: Sample, types: Mapping[str, str], algorithm: str, params: Mapp
         if len(choices) > 1:
             log.info("%s %s has a cross-validated AUC of %.4f.", name, chosen, trials[-1].auc)
     best = max(trials, key=lambda trial: trial.auc) if len(trials) > 1 else trials[0]
-    fitted, _ = _fit(best.candidate, sample)
+    fitted = best.fitted if is_large else _fit(best.candidate, sample)[0]
     if classes:
         return fitted
     return Fitted(fitted.recipe.model_copy(update={"calibration": _calibrate(best)}), fitted.file)
@@ -92,7 +99,7 @@ def _try(candidate: Candidate, sample: Sample, folds: np.ndarray) -> Trial:
     if candidate.algorithm == "xgboost":
         candidate = replace(candidate, params=candidate.params | {"n_estimators": round(float(np.mean(rounds)))})
     labels, weights = (np.concatenate([getattr(part, field) for part in parts]) for field in ("labels", "weights"))
-    return Trial(candidate, np.concatenate(margins), labels, weights)
+    return Trial(candidate, np.concatenate(margins), labels, weights, fitted)
 
 
 def _calibrate(trial: Trial) -> Calibration:
@@ -122,7 +129,9 @@ def _fit(candidate: Candidate, sample: Sample, validation: Sample | None = None)
     except (ValueError, TypeError) as error:
         cause = " ".join(str(error).partition("Stack trace")[0].split())
         raise LeadhiveError(f"{candidate.algorithm} cannot be trained with {candidate.params}: {cause}") from None
-    rounds = int(booster.attr("best_iteration") or booster.num_boosted_rounds() - 1) + 1
+    rounds = booster.num_boosted_rounds()
+    if candidate.algorithm == "xgboost":
+        recipe.params["n_estimators"] = rounds
     return Fitted(recipe, bytes(booster.save_raw("json"))), rounds
 
 
@@ -142,7 +151,13 @@ def _fit_trees(candidate: Candidate, sample: Sample, validation: Sample | None) 
     if not validation:
         return xgboost.train(params, rows, trees)
     watched = [(_to_learn_from(candidate, validation), "validation")]
-    return xgboost.train(params, rows, trees, evals=watched, early_stopping_rounds=PATIENCE, verbose_eval=False)
+    history: dict[str, Any] = {}
+    stopping = {"early_stopping_rounds": PATIENCE, "evals_result": history, "verbose_eval": False}
+    booster = xgboost.train(params, rows, trees, evals=watched, **stopping)
+    # `params` may name a metric that is better when higher, so the best round is XGBoost's own.
+    scores = np.array([*history["validation"].values()][-1])
+    best = scores[booster.best_iteration]
+    return booster[: int(np.argmax(abs(scores - best) <= NOISE * abs(best))) + 1]
 
 
 def _to_learn_from(candidate: Candidate, sample: Sample) -> xgboost.DMatrix:
