@@ -7,7 +7,7 @@ COPY --from=connector /jars/flink-sql-connector-kafka-*.jar /opt/flink/lib/
 
 FROM apache/airflow:3.3.2 AS airflow
 
-COPY --chown=airflow:root pyproject.toml README.md LICENSE /tmp/leadhive/
+COPY --chown=airflow:root pyproject.toml hatch_build.py README.md LICENSE /tmp/leadhive/
 COPY --chown=airflow:root dags /tmp/leadhive/dags
 COPY --chown=airflow:root plugins /tmp/leadhive/plugins
 COPY --chown=airflow:root sql /tmp/leadhive/sql

@@ -41,11 +41,15 @@ def build(project: Project) -> Iterator[DAG]:
                 inputs.append(TagTables(project).base)
                 waits.append(tasks.wait_for_table("user_tags", TagTables(project).base))
             model_sql = "scoring/transform.sql" if scorer.scoring == "transform" else "compiler/select.sql"
+            # The UDF encodes for itself.
+            scoring = [model_sql] if scorer.scoring == "udf" else ["models/encode.sql", model_sql]
 
             featurize = tasks.step(steps.featurize, sql=["models/features.sql"], reads=inputs)
             train = tasks.step(steps.train, sql=["models/labelled.sql", "models/sample.sql"], one_run_at_a_time=True)
-            predict = tasks.step(steps.predict, sql=["models/encode.sql", model_sql, "models/probabilities.sql"])
-            verify = tasks.step(steps.verify, sql=["models/check_predicted.sql", "models/verify_sample.sql"])
+            predict = tasks.step(
+                steps.predict, sql=[*scoring, "models/probabilities.sql", "models/check_predicted.sql"]
+            )
+            verify = tasks.step(steps.verify, sql=["models/sampled.sql"])
 
             waits >> featurize >> train >> predict >> verify
             if scorer.label.classes:
@@ -63,7 +67,7 @@ def build(project: Project) -> Iterator[DAG]:
                 )
                 monitor = tasks.step(
                     steps.monitor,
-                    sql=["models/outcomes.sql", "models/bin_counts.sql"],
+                    sql=["models/outcomes.sql", "models/sampled.sql"],
                     reads=grades,
                     publishes=[tables.drift.name],
                 )

@@ -1,6 +1,7 @@
-{# What must hold before scores are published. In vectorized Hive, NaN passes a range test. #}
+{# What must hold before scores are published. In vectorized Hive, NaN passes a range test, but not both of the last two.
+   The checksum shows, without a sort, that these are the ids which check_ids.sql found unique. #}
 SELECT
     COUNT(*) AS row_count,
-    COUNT(DISTINCT id) AS ids,
-    COALESCE(SUM(CASE WHEN probability BETWEEN 0 AND 1 AND CAST(probability AS STRING) <> 'NaN' THEN 0 ELSE 1 END), 0) AS without_probability
+    SUM(CRC32(id)) AS id_checksum,
+    COALESCE(SUM(CASE WHEN probability BETWEEN 0 AND 1 AND probability < 2D AND -probability < 1D THEN 0 ELSE 1 END), 0) AS without_probability
 FROM ({{ predicted }}) AS predicted

@@ -1,18 +1,14 @@
-{# Leads per grade, and how often the held-out ones converted. A grade that nobody got is listed with 0. #}
+{# Leads per grade, open ones and others apart, and how many of the held-out ones converted.
+   They are counted in `steps` steps of probability, which tells where each grade's best leads begin. #}
 SELECT
-    grades.grade,
-    COALESCE(counted.leads, 0) AS leads,
-    COALESCE(counted.open_leads, 0) AS open_leads,
-    COALESCE(counted.holdout_leads, 0) AS holdout_leads,
-    CASE WHEN counted.holdout_leads > 0 THEN counted.holdout_won / counted.holdout_leads END AS conversion_rate
-FROM (SELECT EXPLODE(ARRAY('A', 'B', 'C', 'D', 'F')) AS grade) AS grades
-LEFT JOIN (
-    SELECT
-        grade,
-        COUNT(*) AS leads,
-        SUM(CASE WHEN split = 'open' THEN 1 ELSE 0 END) AS open_leads,
-        SUM(CASE WHEN split = 'holdout' THEN 1 ELSE 0 END) AS holdout_leads,
-        SUM(CASE WHEN split = 'holdout' THEN label ELSE 0 END) AS holdout_won
+    grade,
+    is_open,
+    step,
+    COUNT(*) AS leads,
+    SUM(CASE WHEN split = 'holdout' THEN 1 ELSE 0 END) AS holdout_leads,
+    SUM(CASE WHEN split = 'holdout' THEN label ELSE 0 END) AS holdout_won
+FROM (
+    SELECT grade, split, label, IF(split = 'open', 1, 0) AS is_open, FLOOR(probability * {{ steps | double }}) AS step
     FROM ({{ graded }}) AS graded
-    GROUP BY grade
-) AS counted ON counted.grade = grades.grade
+) AS stepped
+GROUP BY grade, is_open, step

@@ -9,8 +9,8 @@
 LOWER(TRIM(CAST({{ value }} AS STRING)))
 {%- endmacro %}
 {# A whole number matches however many zeros its type puts after the point. #}
-{% macro is_any(value, choices) -%}
-REGEXP_REPLACE({{ plain(value) }}, '^(-?[0-9]+)[.]0+$', '$1') IN (
+{% macro is_any(value, choices, is_whole=false) -%}
+{% if is_whole %}CAST({{ value }} AS STRING){% else %}REGEXP_REPLACE({{ plain(value) }}, '^(-?[0-9]+)[.]0+$', '$1'){% endif %} IN (
 {%- for choice in choices | map('trim') | map('lower') %}
 {% set whole, _, decimals = choice.partition('.') %}
 {{ (whole if whole.lstrip('-').isdigit() and decimals and not decimals.strip('0') else choice) | literal }}{{ ', ' if not loop.last }}
@@ -26,22 +26,22 @@ SELECT
 {% else %}
     CASE
 {% for class in label.classes or () %}
-        WHEN {{ is_any(input(label), [class]) }} THEN {{ loop.index0 }}
+        WHEN {{ is_any(input(label), [class], label_is_whole) }} THEN {{ loop.index0 }}
 {% endfor %}
 {% if label.won %}
-        WHEN {{ is_any(input(label), label.won) }} THEN 1
-        WHEN {{ is_any(input(label), label.lost) if label.lost else plain(input(label)) ~ " <> ''" }} THEN 0
+        WHEN {{ is_any(input(label), label.won, label_is_whole) }} THEN 1
+        WHEN {{ is_any(input(label), label.lost, label_is_whole) if label.lost else plain(input(label)) ~ " <> ''" }} THEN 0
 {% elif not label.classes %}
-        WHEN {{ is_any(input(label), ['1', 'true', 'yes']) }} THEN 1
-        WHEN {{ is_any(input(label), ['0', 'false', 'no']) }} THEN 0
-        WHEN {{ plain(input(label)) }} NOT IN ('', 'nan') THEN -1
+        WHEN {{ is_any(input(label), ['1', 'true', 'yes'], label_is_whole) }} THEN 1
+        WHEN {{ is_any(input(label), ['0', 'false', 'no'], label_is_whole) }} THEN 0
+        WHEN {{ input(label) ~ ' IS NOT NULL' if label_is_whole else plain(input(label)) ~ " NOT IN ('', 'nan')" }} THEN -1
 {% endif %}
     END AS label
 {% endif %}
 {% for name, feature in features.items() %}
 {% set value = '(' ~ feature.sql ~ '\n)' if feature.sql else feature.days_since | identifier if feature.days_since else input(feature) %}
-{% set known = value ~ ' IS NOT NULL' if not feature.missing else 'NOT ' ~ is_any(value, feature.missing) %}
-    , CASE WHEN {{ known }} THEN
+{% set known = 'NOT ' ~ is_any(value, feature.missing) if feature.missing else feature.contains_any and value ~ ' IS NOT NULL' %}
+    , {{ 'CASE WHEN ' ~ known ~ ' THEN' if known }}
 {% if feature.contains_any %}
         CASE WHEN {% for word in feature.contains_any %}INSTR({{ plain(value) }}, {{ word | lower | literal }}) > 0{{ ' OR ' if not loop.last }}{% endfor %} THEN 1D ELSE 0D END
 {% elif feature.days_since or name in dated %}
@@ -49,9 +49,10 @@ SELECT
 {% elif types[name] == 'number' %}
         {{ finite(value) }}
 {% else %}
-        CASE WHEN {{ plain(value) }} <> '' THEN TRIM({{ text(value, kinds.get(name)) }}) END
+{% set trimmed = 'TRIM(' ~ text(value, kinds.get(name)) ~ ')' %}
+        CASE WHEN {{ trimmed }} <> '' THEN {{ trimmed }} END
 {% endif %}
-    END AS {{ name | identifier }}
+    {{ 'END ' if known }}AS {{ name | identifier }}
 {% endfor %}
 FROM ({{ rows }}) AS leads
 {% if tags %}

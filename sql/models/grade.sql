@@ -1,5 +1,7 @@
-{# Each lead's grade, with its reasons and its trend. #}
+{# Each lead's grade, with its reasons and its trend.
+   `reasons` is a query. Without one, leads with a grade in `explained` keep the reasons that came with their score. #}
 {% from 'macros/grades.sql' import grade_of, split_of %}
+{% from 'macros/values.sql' import list_of %}
 SELECT
     leads.id,
     leads.probability,
@@ -8,7 +10,13 @@ SELECT
     leads.label,
     {{ split_of('leads', version, last_start, since) }} AS split,
     {{ version.name | literal }} AS model_version,
-    {{ 'explained.reasons' if reasons else 'CAST(NULL AS STRING)' }} AS reasons,
+{% if reasons %}
+    explained.reasons,
+{% elif explained %}
+    CASE WHEN {{ grade_of('leads.probability', bounds) }} IN {{ list_of(explained) }} THEN leads.reasons END AS reasons,
+{% else %}
+    CAST(NULL AS STRING) AS reasons,
+{% endif %}
 {% if trend %}
     CASE
         WHEN leads.earlier_probability IS NULL THEN 'new'

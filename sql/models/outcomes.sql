@@ -9,6 +9,6 @@ SELECT
     SUM(CASE WHEN results.label = 0 THEN 1 ELSE 0 END) AS lost,
     SUM(CASE WHEN results.label = 1 THEN 1 ELSE 0 END) / COUNT(*) AS conversion_rate
 FROM (SELECT id, grade, p_date FROM {{ table | table }} WHERE p_date IN {{ list_of(days) }} AND split = 'open') AS graded
-LEFT JOIN ({{ results }}) AS results
+LEFT JOIN (SELECT * FROM ({{ results }}) AS all_results WHERE label IN (0, 1)) AS results
     ON results.id = graded.id{{ ' AND results.starts_on = graded.p_date' if label.is_each_day }}
 GROUP BY graded.p_date, graded.grade

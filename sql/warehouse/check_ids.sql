@@ -1,15 +1,22 @@
-{# Counts the rows, those without an id and the ids that are repeated, with examples. #}
+{# Counts the rows, those without an id and the ids that are repeated, with examples.
+   With `by`, it does so for each value of that column, and adds a checksum of the ids. #}
 SELECT
+{% if by %}
+    value,
+    SUM(CRC32(id)) AS id_checksum,
+{% endif %}
     SUM(copies) AS row_count,
     SUM(CASE WHEN id IS NULL THEN copies ELSE 0 END) AS without_id,
     SUM(CASE WHEN id IS NOT NULL AND copies > 1 THEN 1 ELSE 0 END) AS repeated_ids,
     MIN(CASE WHEN copies > 1 THEN id END) AS first_repeated,
     MAX(CASE WHEN copies > 1 THEN id END) AS last_repeated
 FROM (
-    SELECT id, COUNT(*) AS copies
+    SELECT id, COUNT(*) AS copies{{ ', MIN(value) AS value' if by }}
     FROM (
         SELECT CASE WHEN {{ column | identifier }} <> '' THEN {{ column | identifier }} END AS id
+            {{- ', ' ~ by | identifier ~ ' AS value' if by }}
         FROM ({{ rows }}) AS checked
     ) AS ids
     GROUP BY id
 ) AS per_id
+{{ 'GROUP BY value' if by }}

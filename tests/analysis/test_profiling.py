@@ -2,17 +2,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from leadhive.analysis.bins import fit_bins
+from leadhive.analysis.bins import Bins, fit_bins
 from leadhive.analysis.leaks import single_feature_auc
 from leadhive.analysis.profiling import profile, why_useless
 
 
-@pytest.mark.template("analysis/profile_totals.sql", "analysis/profile_values.sql")
-def test_profiles_equal_pandas_and_useless_features_get_a_reason(warehouse, given):
+def test_profiles_equal_pandas_and_useless_features_get_a_reason():
     chance = np.random.default_rng(0)
     frame = pd.DataFrame(
         {
-            "id": [str(number) for number in range(200)],
             "big": pd.Series(1e9 + chance.normal(size=200)).mask(np.arange(200) < 20),
             "kind": chance.choice(["it's", "北京", None], 200),
             "constant": 1.0,
@@ -21,7 +19,7 @@ def test_profiles_equal_pandas_and_useless_features_get_a_reason(warehouse, give
         }
     )
     types = {"big": "number", "kind": "category", "constant": "number", "empty": "number", "text": "category"}
-    found = profile(warehouse, f"SELECT * FROM {given('leads', frame)}", types, 200)
+    found = {name: profile(frame[name], np.ones(200), type_) for name, type_ in types.items()}
     big, column = found["big"], frame["big"]
     assert (big.null_share, big.variance) == pytest.approx((0.1, column.var()), rel=1e-6)
     assert (big.min, big.max, big.mean, big.median) == pytest.approx(
@@ -35,6 +33,19 @@ def test_profiles_equal_pandas_and_useless_features_get_a_reason(warehouse, give
         "empty": "it is always empty",
         "text": "no value occurs 10 times",
     }
+
+
+def test_a_weighted_profile_is_that_of_the_rows_which_the_sample_stands_for():
+    sample, weights = pd.DataFrame({"size": [1.0, 5.0, 9.0, None], "kind": ["a", "b", "b", None]}), [6, 1, 1, 2]
+    whole = sample.loc[sample.index.repeat(weights)]
+    size = profile(sample["size"], np.array(weights, float), "number")
+    assert (size.null_share, size.mean, size.median) == (0.2, whole["size"].mean(), whole["size"].median())
+    assert profile(sample["kind"], np.array(weights, float), "category").category_shares == {"a": 0.75, "b": 0.25}
+
+
+def test_values_on_an_edge_fall_into_the_lower_bin():
+    assert list(Bins(edges=[1, 2]).of(pd.Series([0.0, 1.0, 1.5, 9.0, None]))) == [0, 0, 1, 2, -1]
+    assert list(Bins(categories=["it's"]).of(pd.Series(["it's", "other", None]))) == [0, 1, -1]
 
 
 def test_a_null_pattern_is_a_leak_and_a_column_of_ids_is_not():

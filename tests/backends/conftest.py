@@ -14,7 +14,7 @@ def storage(tmp_path_factory):
 @pytest.fixture(params=["sql", "udf", "transform"])
 def backend(request):
     if request.param == "udf":
-        needs.program("javac"), needs.program("mvn")
+        needs.program("javac")
     return request.param
 
 

@@ -71,7 +71,7 @@ def test_an_empty_table_gives_no_margins(given, score):
 
 @pytest.mark.template("scoring/add_resource.sql", "scoring/create_function.sql", "scoring/transform.sql")
 def test_one_session_scores_with_several_models(warehouse, given, storage):
-    needs.program("javac"), needs.program("mvn")
+    needs.program("javac")
     table = given("leads", as_columns(ROWS))
     for backend, kind in [("udf", "dart"), ("transform", "dart"), ("udf", "reg:gamma")]:
         booster, matrix = trained(kind)
@@ -111,5 +111,6 @@ def test_a_backend_that_cannot_run_is_refused(warehouse, options, cause):
 
 def test_a_jar_that_cannot_be_built_says_how_to_get_one(warehouse, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     with pytest.raises(LeadhiveError, match=r"Run `leadhive build-udf`.*javac was not found"):
         margins(warehouse, read_model(chain(1), **DUMP), "leads", keep=["id"], backend="udf", storage=at(str(tmp_path)))

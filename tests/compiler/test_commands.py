@@ -29,7 +29,7 @@ def test_compile_prints_a_select_that_gives_the_predictions(warehouse, given, tm
 
 @pytest.mark.slow
 def test_the_jar_holds_only_its_own_classes_for_java_8(tmp_path):
-    needs.program("javac"), needs.program("mvn")
+    needs.program("javac")
     with zipfile.ZipFile(run(build_udf, "--out", tmp_path).strip()) as jar:
         assert {name.partition("/")[0] for name in jar.namelist()} == {"leadhive"}
         assert {int.from_bytes(jar.read(name)[6:8]) for name in jar.namelist()} == {52}

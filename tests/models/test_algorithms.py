@@ -6,8 +6,10 @@ from sklearn import metrics
 
 from leadhive.config.scorers import Bounds
 from leadhive.errors import LeadhiveError
+from leadhive.models import algorithms
 from leadhive.models.algorithms import train
-from leadhive.models.evaluation import evaluate, importance
+from leadhive.models.evaluation import auc, evaluate, importance
+from leadhive.models.fitted import Calibration
 from leadhive.models.sampling import Sample
 
 TYPES = {"signal": "number", "noise": "number"}
@@ -57,6 +59,40 @@ def test_the_stored_figures_are_scikit_learns():
     best_tenth = labels[np.argsort(-probabilities)[:200]]
     assert dict(found.lift)[0.1] == pytest.approx(best_tenth.mean() / labels.mean(), abs=1e-3)
     assert found.grades[0].conversion_rate == pytest.approx(labels[probabilities >= 0.8].mean())
+
+
+def test_a_large_sample_is_fitted_once_and_stays_calibrated(monkeypatch):
+    monkeypatch.setattr(algorithms, "ROWS_FOR_ONE_FIT", 20_000)
+    monkeypatch.setattr(algorithms, "ENOUGH_VALIDATION_ROWS", 1500)
+    fitted, (unseen, truth) = train(population(20_000, 0)[0], TYPES, "xgboost", {}, 0), population(5000, 1)
+    assert np.abs(fitted.probabilities(unseen.rows) - truth).mean() < 0.025
+    assert fitted.booster().num_boosted_rounds() == fitted.recipe.params["n_estimators"] < 300
+
+
+def test_trees_that_gain_next_to_nothing_are_left_out_at_no_cost(monkeypatch):
+    sample, unseen, results = population(16_000, 0)[0], population(20_000, 1)[0], []
+    for noise in (algorithms.NOISE, 0):
+        monkeypatch.setattr(algorithms, "NOISE", noise)
+        fitted = train(sample, TYPES, "xgboost", {"max_depth": 2}, 0)
+        results.append((fitted.recipe.params["n_estimators"], auc(fitted.probabilities(unseen.rows), unseen)))
+    assert results[0][0] < results[1][0]
+    assert results[0][1] == pytest.approx(results[1][1], abs=0.002)
+
+
+def test_a_thinned_sample_keeps_the_rare_label_and_the_weight_of_each():
+    whole = population(10_000, 0)[0]
+    sample = Sample(whole.rows.assign(label=(np.arange(10_000) < 200).astype(int)), whole.weights, whole.is_held_out)
+    thinned = sample.thinned(1000)
+    assert np.bincount(thinned.labels) == pytest.approx([800, 200], rel=0.05)
+    assert np.bincount(thinned.labels, thinned.weights) == pytest.approx([9800, 200], rel=0.002)
+
+
+@pytest.mark.parametrize("of_rate", [False, True])
+def test_no_margin_below_the_lowest_reaches_a_probability(of_rate):
+    calibration, margins = Calibration(slope=1.3, intercept=-0.2, of_rate=of_rate), np.linspace(-3, 3, 6001)
+    for probability in (0, 1e-5, 0.2, 0.6, 0.95):
+        reaches = calibration.probabilities(margins) >= probability
+        assert list(margins >= calibration.lowest_margin(probability)) == list(reaches)
 
 
 def test_a_mistyped_parameter_is_named():

@@ -131,7 +131,7 @@ def test_tags_as_features_follow_the_yaml_of_today_and_need_every_day_since_the_
     assert config_hash(team.project, "scoring") != before
 
 
-@pytest.mark.template("models/filled.sql", "models/matched_outcomes.sql", "models/outcome_days.sql")
+@pytest.mark.template("models/matched_outcomes.sql", "models/outcome_days.sql")
 def test_outcomes_that_match_no_lead_stop_the_run(team, given):
     table = given("leads", {"id": ["001", "002"], "created": ["2022-06-01"] * 2, "x": [1, None]})
     orders = {"table": given("orders", {"lead": range(1, 21), "dt": ["2022-06-02"] * 20}), "holds": "events"}

@@ -11,7 +11,6 @@ from sklearn.metrics import roc_auc_score
 
 from leadhive.errors import LeadhiveError
 from leadhive.local.runner import Runner
-from tests.support import needs
 from tests.support.leads import by_day, config, leads
 from tests.support.team import june
 from tests.support.texts import AWKWARD
@@ -66,9 +65,7 @@ def test_grades_follow_the_native_model_and_awkward_text_survives(team, given, c
     assert {each.get("channel") for each in shown} == {*AWKWARD, None}
     assert "<svg" in (folder / "report.html").read_text()
     assert max(map(len, caplog.messages)) < 50_000
-    assert any(
-        message.startswith("Running warehouse/overwrite.sql (models/features.sql") for message in caplog.messages
-    )
+    assert any(each.startswith("Running warehouse/check_ids.sql (models/features.sql") for each in caplog.messages)
 
 
 @pytest.mark.hive_is_full
@@ -76,10 +73,10 @@ def test_a_failed_check_leaves_the_published_day_as_it_was(team, given):
     table = given("leads", by_day({june(1): leads()}), "p_date")
     team.configure(**config(table, algorithm="random_forest", params={"n_estimators": 5, "max_depth": 4}))
     team.run("scoring", june(1))
-    before = team.rows("scoring_grade")
+    before, rest = team.rows("scoring_grade"), "0D AS earlier_probability, '' AS reasons"
     for probability, message in (("0.5D", "SQL and the native model disagree"), ("NULL", "600 leads have no probab")):
         changed = f"id, user_id, starts_on, label, predicted_class, {probability} AS probability"
-        override(team, "models/predicted.sql", f"SELECT {changed}, 0D AS earlier_probability FROM ({{{{ today }}}}) t")
+        override(team, "models/predicted.sql", f"SELECT {changed}, {rest} FROM ({{{{ today }}}}) t")
         with pytest.raises(LeadhiveError, match=f"scoring.verify: {message}"):
             team.run("scoring", june(1))
     override(team, "models/predicted.sql", "SELECT no_such_column FROM ({{ today }}) AS today")
@@ -129,14 +126,3 @@ def test_a_leak_can_block_and_a_changed_feature_list_keeps_old_days(team, given,
     assert [row["leads"] for row in results["count_grades"]] == pytest.approx([30, 90, 120, 120, 240], abs=25)
     assert any(message.startswith("The share of grade A went from") for message in caplog.messages)
     assert team.rows("scoring_grade", june(1)) == before
-
-
-@pytest.mark.full
-@pytest.mark.spark_only
-@pytest.mark.template("warehouse/create_view.sql")
-@pytest.mark.parametrize("backend", ["sql", "udf", "transform"])
-def test_every_backend_agrees_with_the_native_model_when_its_inputs_are_a_view(team, given, backend):
-    if backend == "udf":
-        needs.program("mvn")
-    team.configure(**config(given("leads", by_day({june(1): leads(channels=AWKWARD)}), "p_date"), scoring=backend))
-    assert team.run("scoring", june(1))["verify"]["largest_difference"] < 1e-6

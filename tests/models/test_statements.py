@@ -10,12 +10,16 @@ import pandas as pd
 import pytest
 from scipy.special import softmax
 
-from leadhive.analysis.bins import Bins
 from leadhive.config.scorers import Bounds, TopShares, Trend
 from leadhive.models.encoding import fit_inputs, matrix
 from leadhive.models.fitted import Calibration
+from leadhive.models.grade_counts import publish_counts
 from leadhive.models.grading import lower_bounds
-from leadhive.models.sampling import draw
+from leadhive.models.sampling import draw, fetch_share
+from leadhive.models.schema import ScorerTables
+from leadhive.warehouse.publishing import publish
+from leadhive.warehouse.tables import ensure
+from tests.support.leads import config
 from tests.support.team import in_order, june, values_of
 from tests.support.texts import AWKWARD
 
@@ -67,6 +71,7 @@ def test_leads_from_before_since_are_neither_open_nor_trained_on(warehouse, quer
         for id_, (day, label) in starts.items()
     ]
     variables = {"bounds": BOUNDS, "version": VERSION, "last_start": june(5), "reasons": None, "trend": None}
+    variables["explained"] = []
     rows = warehouse.rows("models/grade.sql", predicted=query("predicted", predicted), since=june(2), **variables)
     assert {row["id"]: row["split"] for row in rows} == {"old": "old", "old_winner": "old", "young": "open"}
 
@@ -93,6 +98,10 @@ def test_probability_on_a_boundary_gets_the_higher_grade_and_null_gets_none(resu
         ("f", 0.19, 0, "F", 0, split["f"], "v1", None, "steady", "u"),
         ("g", None, None, None, None, "open", "v1", None, "new", "u"),
     ]
+    with_reasons = query("scored", predicted | {"reasons": list("abcdefg")})
+    variables |= {"reasons": None, "explained": ["A", "C"], "since": None}
+    found = result("models/grade.sql", predicted=with_reasons, **variables)
+    assert [row[7] for row in found] == ["a", None, None, "d", None, None, None]
 
 
 @pytest.mark.template("models/classify.sql")
@@ -116,27 +125,53 @@ def test_shares_keep_equal_probabilities_together(warehouse, query):
     assert lower_bounds(warehouse, shares, predicted, 10) == [math.inf, 0.8, 0.7, 0.2]
 
 
-@pytest.mark.template("models/count_grades.sql")
-def test_all_five_grades_are_counted(result, query):
-    graded = {"grade": list("AAAAF"), "split": ["holdout", "holdout", "train", "open", "open"]}
-    assert result("models/count_grades.sql", graded=query("graded", graded | {"label": [1, 0, 1, None, None]})) == [
-        ("A", 4, 1, 2, 0.5),
-        *((grade, 0, 0, 0, None) for grade in "BCD"),
-        ("F", 1, 1, 0, None),
-    ]
+@pytest.mark.template("models/count_grades.sql", "models/top_leads.sql")
+def test_all_five_grades_are_counted_and_their_best_leads_kept(team, query):
+    chance = np.random.default_rng(0)
+    # Many ties, no C or D, and fewer of B than a page shows.
+    probability = np.concatenate(
+        [chance.uniform(0.8, 1, 900), chance.uniform(0.6, 0.8, 50), chance.uniform(0, 0.2, 550)]
+    )
+    leads = pd.DataFrame({"id": [f"lead{number}" for number in range(1500)], "probability": probability.round(2)})
+    leads["grade"] = np.repeat(list("ABF"), [900, 50, 550])
+    leads["split"] = chance.choice(["open", "train", "holdout"], 1500)
+    leads["label"] = pd.Series(chance.integers(0, 2, 1500), dtype="Int64").mask(leads["split"] == "open")
+    leads = leads.assign(predicted=1, model_version="v", reasons="[]", trend="new", user_id="u")
+    team.configure(**config("crm.leads"))
+    tables, run = ScorerTables(team.project, "scoring"), team.on(june(1))
+    ensure(team.warehouse, tables.grade, tables.gradecount, tables.top)
+    publish(run, tables.grade, query("graded", leads))
+
+    counts = publish_counts(run, tables)
+
+    for grade, found in zip("ABCDF", counts, strict=True):
+        own = leads[leads["grade"] == grade]
+        held_out = own["label"][own["split"] == "holdout"]
+        rate = pytest.approx(held_out.mean()) if len(own) else None
+        assert list(found.values()) == [grade, len(own), sum(own["split"] == "open"), len(held_out), rate]
+    ranked = leads.sort_values(["probability", "id"], ascending=[False, True])
+    best = ranked.groupby(["grade", ranked["split"] == "open"]).head(100)
+    assert [id_ for (id_,) in team.values("scoring_top", june(1), "id")] == sorted(best["id"])
 
 
 @pytest.mark.template("models/check_predicted.sql", "models/predicted.sql")
-@pytest.mark.template("models/to_explain.sql", "models/verify_sample.sql")
+@pytest.mark.template("models/to_explain.sql", "models/first_leads.sql")
 def test_predictions_are_checked_and_joined(result, query):
     broken = query("broken", {"id": list("aabcd"), "probability": [0.0, 1.0, math.nan, None, 1.1]})
-    assert result("models/check_predicted.sql", predicted=broken) == [(5, 4, 3)]
-    today = query("today", {"id": ["a", "b"], "probability": [0.7, 0.1], "predicted_class": [1, 0]})
+    checksum = sum(zlib.crc32(id_.encode()) for id_ in "aabcd")
+    assert result("models/check_predicted.sql", predicted=broken) == [(5, checksum, 3)]
+    today = query("today", {"id": ["a", "b"], "probability": [0.7, 0.1]})
     earlier = query("earlier", {"id": ["a", "z"], "probability": [0.5, 0.9]})
-    assert result("models/predicted.sql", today=today, earlier=earlier) == [("a", 0.7, 1, 0.5), ("b", 0.1, 0, None)]
+    for variables, expected in [
+        ({"earlier": earlier, "is_published": True}, [0.5, None]),
+        ({"earlier": f"{earlier} UNION ALL {earlier}", "is_published": False}, [0.5, None]),
+        ({"earlier": None, "never_change": True}, [0.7, 0.1]),
+    ]:
+        found = result("models/predicted.sql", today=today, has_reasons=False, **variables)
+        assert found == [("a", 0.7, None, expected[0]), ("b", 0.1, None, expected[1])]
     both = {"featured": query("featured", {"id": ["a", "b"], "x": [1.0, 2.0]}), "predicted": today}
     assert result("models/to_explain.sql", **both, bounds=BOUNDS, grades=["A", "B"]) == [("a", 1.0)]
-    assert result("models/verify_sample.sql", **both, features=["x"], share=1) == [("a", 0.7, 1, 1), ("b", 0.1, 0, 2)]
+    assert result("models/first_leads.sql", rows=today, columns=["id"], limit=1) in ([("a",)], [("b",)])
 
 
 @pytest.mark.template("models/sample.sql", "models/label_counts.sql")
@@ -152,25 +187,12 @@ def test_a_sample_is_bounded_keeps_the_rare_label_and_is_weighted_back(warehouse
     assert [sample.weights[sample.labels == label].sum() for label in (0, 1)] == pytest.approx([1900, 100])
 
 
-@pytest.mark.template("models/bin_counts.sql")
-def test_values_on_an_edge_fall_into_the_lower_bin(result, query):
-    rows = query("leads", {"x": [0.0, 1.0, 1.5, 9.0, None], "kind": ["it's", "it's", "other", None, None]})
-    columns = {"x": Bins(edges=[1, 2]), "kind": Bins(categories=["it's"])}
-    assert result("models/bin_counts.sql", rows=rows, columns=columns, share=1) == [
-        *[("kind", -1, 2), ("kind", 0, 2), ("kind", 1, 1)],
-        *[("x", -1, 1), ("x", 0, 2), ("x", 1, 1), ("x", 2, 1)],
-    ]
-
-
-@pytest.mark.template("models/bin_counts.sql")
-def test_drift_counts_a_repeatable_share_of_the_leads(result, query):
+@pytest.mark.template("models/sampled.sql")
+def test_a_share_of_the_leads_is_repeatable(warehouse, query):
     ids = [f"lead {number}" for number in range(2000)]
-    rows = query("leads", {"id": ids, "x": [float(number % 2) for number in range(2000)]})
-    chosen = [number % 2 for number, id_ in enumerate(ids) if hashlib.md5(id_.encode()).hexdigest() < "4"]
-    assert result("models/bin_counts.sql", rows=rows, columns={"x": Bins(edges=[0])}, share=0.25) == [
-        ("x", 0, chosen.count(0)),
-        ("x", 1, chosen.count(1)),
-    ]
+    found = fetch_share(warehouse, query("leads", {"id": ids, "x": np.arange(2000.0)}), {"x": "number"}, 0.25)
+    chosen = [number for number, id_ in enumerate(ids) if hashlib.md5(id_.encode()).hexdigest() < "4"]
+    assert sorted(found["x"]) == chosen
 
 
 @pytest.mark.template("models/not_labelled_in.sql")

@@ -58,10 +58,10 @@ def test_a_scratch_table_holds_the_rows_until_its_session_ends(warehouse, given)
 
 @pytest.mark.spark_only
 @pytest.mark.template("warehouse/create_view.sql")
-def test_a_query_for_one_read_is_not_copied_and_casts_as_the_session_does(warehouse, given):
+def test_a_named_query_is_not_copied_and_casts_as_the_session_does(warehouse, given):
     texts = given("texts", {"text": ["1", "many"]})
     with type(warehouse)("hiveserver2_default", warehouse.database) as other:
-        name = other.for_one_read(f"SELECT CAST(text AS INT) AS n FROM {texts}")
+        name = other.named(f"SELECT CAST(text AS INT) AS n FROM {texts}")
         assert {row["n"] for row in other.fetch(f"SELECT * FROM {name}")} == {1, None}
         assert own_tables(warehouse) == {texts}
 

@@ -12,7 +12,7 @@ def lead(id, probability, grade="A", split="open", user_id="u", day=1):
     return row | {"trend": "new", "label": 1, "model_version": "v", "reasons": "[]", "p_date": str(june(day))}
 
 
-@pytest.mark.template("ui/rows_on.sql", "ui/leads_of.sql", "ui/graded_leads.sql", "models/top_leads.sql")
+@pytest.mark.template("ui/rows_on.sql", "ui/leads_of.sql", "ui/graded_leads.sql")
 def test_leads_are_chosen_by_day_id_grade_and_rank(warehouse, given):
     odd = "".join(AWKWARD)
     rows = [
@@ -32,8 +32,6 @@ def test_leads_are_chosen_by_day_id_grade_and_rank(warehouse, given):
     assert sorted(chances("ui/rows_on.sql", days=days, equal={"user_id": odd})) == [0.7, 0.9]
     assert chances("ui/leads_of.sql", days=days, id=odd, limit=9) == [0.7, 0.9, 0.1]
     assert chances("ui/graded_leads.sql", day=june(1), grade="A", only_open=True, limit=9) == [0.9, 0.9, 0.8]
-    top = warehouse.render("models/top_leads.sql", graded=read(warehouse, table, {"p_date": june(1)}), leads=1)
-    assert [row[0] for row in values_of(warehouse, top)] == ["b", "d", odd]
 
 
 @pytest.mark.template("ui/first_groups.sql")

@@ -2,5 +2,7 @@
 
 from leadhive.backends.contributions import Explained, reasons
 from leadhive.backends.dispatch import margins
+from leadhive.backends.features import Feature
+from leadhive.backends.udf.call import scores as udf_scores
 
-__all__ = ["Explained", "margins", "reasons"]
+__all__ = ["Explained", "Feature", "margins", "reasons", "udf_scores"]

@@ -18,6 +18,8 @@ _NO_PARENT = 2**31 - 1
 
 
 def sums(warehouse: Warehouse, model: Model, table: str, keep: Sequence[str], folder: Location) -> Query:
+    # Only a table can be asked for its types.
+    table = warehouse.named(table) if isinstance(table, Query) else table
     types = describe(warehouse, table).types
     if unfit := [name for name in keep if types[name.lower()].startswith(("array", "map", "struct", "binary"))]:
         raise LeadhiveError(f"The transform backend cannot pass on {unfit[0]}, which is {types[unfit[0].lower()]}.")

@@ -49,10 +49,10 @@ def compile_model(
 
 
 def build_udf(out: Annotated[Path, typer.Option(help="The folder for the jar.")] = Path()) -> None:
-    """Build the jar of the udf backend, and print its path. Needs a JDK and Maven."""
+    """Write the jar of the udf backend, and print its path. Without a wheel that has it, this needs a JDK."""
     from leadhive.backends.udf import jar
 
-    content = jar.build()
+    content = jar.built().read_bytes()
     out.mkdir(parents=True, exist_ok=True)
     (out / jar.NAME).write_bytes(content)
     print(out / jar.NAME)

@@ -72,7 +72,10 @@ class Rehearsal:
         yield Trial("Create a table from a query", self._create_from_query, owned, True)
         yield Trial("Drop a day with its files", self._drop)
         yield Trial("Pass rows to the server through staging", self._stage)
-        for backend in sorted({scorer.scoring for scorer in self._run.project.scorers.values()} - {"sql"}):
+        backends = {scorer.scoring for scorer in self._run.project.scorers.values()}
+        if "auto" in backends:
+            yield Trial("Choose a backend for `scoring: auto`", self._choose_backend)
+        for backend in sorted(backends - {"sql", "auto"}):
             advice = "Or set `scoring: sql`, which needs nothing from the cluster."
             yield Trial(f"Score with {backend}", partial(self._score, backend), advice)
 
@@ -104,6 +107,12 @@ class Rehearsal:
         rows = pa.table({"id": [str(number) for number in range(MAX_VALUES + 1)]})
         with staged(self._run, rows.schema, rows.to_batches(), len(rows)):
             pass
+
+    def _choose_backend(self) -> None:
+        try:
+            self._score("udf")
+        except (LeadhiveError, OSError) as error:
+            console.show(f"`scoring: auto` will take sql, which is slower than udf. {error}")
 
     def _score(self, backend: str) -> None:
         folder = self._run.artifacts / "scoring"

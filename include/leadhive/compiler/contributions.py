@@ -52,6 +52,12 @@ def contributions(model: Model, features: Sequence[Sequence[str]]) -> list[Model
     return [leaves, Model(inputs, "identity", zeros, tuple(lookups), digits=digits)]
 
 
+def change_in_mean(split: Split, child: Node) -> float:
+    if split.value is None or child.value is None:
+        raise LeadhiveError("Reasons need the number of training rows at each node, which this model lacks.")
+    return child.value - split.value
+
+
 def _leaf_numbers(model: Model) -> tuple[Model, dict[int, Digit]]:
     """Numbers each tree's leaves from the left. Trees share an output as its digits, since each column costs time."""
     trees, digits, output, place = [], {}, 0, 1
@@ -81,9 +87,7 @@ def _steps(root: Node, feature_of: Mapping[int, int], leaf_count: int) -> dict[i
         credits = starts[feature_of[node.input]]
         before = next(reversed(credits.values()))
         for child in (node.left, node.right):
-            if node.value is None or child.value is None:
-                raise LeadhiveError("Reasons need the number of training rows at each node, which this model lacks.")
-            credits[leaf] = before + child.value - node.value
+            credits[leaf] = before + change_in_mean(node, child)
             leaf = walk(child, leaf)
         credits[leaf] = before
         return leaf

@@ -8,7 +8,8 @@ TREE_DEPTH = 40
 INPUTS = 1_000_000
 OUTPUTS = 1_000
 # Not a limit on the model: Hive plans in time that grows with the square of this, so larger ones are split.
-SPLITS_PER_STATEMENT = 8_000
+# A model of the default settings fits.
+SPLITS_PER_STATEMENT = 10_000
 
 
 def check_level(level: int) -> None:

@@ -98,7 +98,7 @@ class Scorer(Section):
     algorithm: Literal["xgboost", "random_forest", "logistic", "auto"] = "xgboost"
     params: dict[str, bool | int | float | str] = {}
     grades: Bounds | TopShares = Bounds(A=0.8, B=0.6, C=0.4, D=0.2)
-    scoring: Literal["sql", "udf", "transform"] = "sql"
+    scoring: Literal["sql", "udf", "transform", "auto"] = "sql"
     reasons: tuple[Grade, ...] = ("A", "B")
     trend: Trend | None = Trend()
     retrain_every: Days = 7

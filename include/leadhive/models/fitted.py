@@ -32,6 +32,15 @@ class Calibration(BaseModel):
     def probabilities(self, margins: np.ndarray) -> np.ndarray:
         return np.asarray(expit(self.slope * self.log_odds(margins) + self.intercept))
 
+    def lowest_margin(self, probability: float) -> float:
+        """No lower margin reaches this probability."""
+        if probability <= 0 or self.slope <= 0:
+            return -np.inf
+        log_odds = float(logit(probability) - self.intercept) / self.slope
+        if not self.of_rate:
+            return log_odds
+        return float(expit(log_odds)) if expit(log_odds) > self.floor else -np.inf
+
 
 class Weights(BaseModel):
     fill: list[float]
@@ -89,6 +98,11 @@ class Fitted:
             if margins.ndim == 2
             else self.recipe.calibration.probabilities(margins)
         )
+
+    def scores(self, rows: pd.DataFrame) -> np.ndarray:
+        """What is published as `probability`: for several classes, that of the most probable."""
+        probabilities = self.probabilities(rows)
+        return probabilities if probabilities.ndim == 1 else probabilities.max(axis=1)
 
 
 def as_dmatrix(

@@ -1,9 +1,11 @@
 """Counts a published day's grades, and warns when the mix looks wrong."""
 
 import logging
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from leadhive.config.scorers import GRADES
 from leadhive.errors import LeadhiveError
 from leadhive.models import conversion
 from leadhive.models.schema import ScorerTables
@@ -16,13 +18,15 @@ log = logging.getLogger(__name__)
 
 CROWDED_GRADE_SHARE = 0.95
 TOP_LEADS = 100
+PROBABILITY_STEPS = 1000
 
 
 def publish_counts(run: Run, tables: ScorerTables, from_model: Sequence[Row] = ()) -> list[dict[str, Any]]:
     """`from_model` gives the conversion for a day that has no held-out leads of its own."""
     if not (graded_rows := read_published(run, tables.grade.name, run.day)):
         raise LeadhiveError(f"{run.day} is not published in {tables.grade.name}. Run the task grade first.")
-    counts = sorted(run.warehouse.rows("models/count_grades.sql", graded=graded_rows), key=lambda row: row["grade"])
+    steps = run.warehouse.rows("models/count_grades.sql", graded=graded_rows, steps=PROBABILITY_STEPS)
+    counts = [_of_grade(grade, [row for row in steps if row["grade"] == grade]) for grade in GRADES]
     if from_model and not any(row["holdout_leads"] for row in counts):
         counts = [row | measured for row, measured in zip(counts, from_model, strict=True)]
     for text in conversion.inversions(counts):
@@ -41,7 +45,30 @@ def publish_counts(run: Run, tables: ScorerTables, from_model: Sequence[Row] = (
             )
         if before:
             warn_on_shift(run, f"The share of grade {grade}", share, before[grade] / sum(before.values()), earlier_day)
-    top = run.warehouse.render("models/top_leads.sql", graded=graded_rows, leads=TOP_LEADS)
+    where = {"steps": PROBABILITY_STEPS, "first_steps": _first_steps(steps)}
+    top = run.warehouse.render("models/top_leads.sql", graded=graded_rows, leads=TOP_LEADS, **where)
     replace(run, tables.top, {"p_date": run.day}, top)
     publish_rows(run, tables.gradecount, counts)
     return counts
+
+
+def _of_grade(grade: str, steps: Sequence[Row]) -> Row:
+    held_out, won = (sum(row[name] or 0 for row in steps) for name in ("holdout_leads", "holdout_won"))
+    return {
+        "grade": grade,
+        "leads": sum(row["leads"] for row in steps),
+        "open_leads": sum(row["leads"] for row in steps if row["is_open"]),
+        "holdout_leads": held_out,
+        "conversion_rate": won / held_out if held_out else None,
+    }
+
+
+def _first_steps(steps: Sequence[Row]) -> dict[tuple[str, int], int]:
+    """By grade and `is_open`: the lowest step that has one of the best leads."""
+    first: dict[tuple[str, int], int] = {}
+    above: Counter[tuple[str, int]] = Counter()
+    for row in sorted(steps, key=lambda row: (-row["step"], row["grade"], row["is_open"])):
+        if above[group := (row["grade"], row["is_open"])] < TOP_LEADS:
+            first[group] = row["step"]
+            above[group] += row["leads"]
+    return first

@@ -1,14 +1,18 @@
 """Grades verified probabilities."""
 
 import math
+from contextlib import ExitStack
 
-from leadhive.backends import Explained, reasons
-from leadhive.config.scorers import Bounds, TopShares
+from leadhive.config.scorers import GRADES, Bounds, TopShares
+from leadhive.errors import LeadhiveError
+from leadhive.models.explaining import explained
+from leadhive.models.featurizing import Featured
 from leadhive.models.leads import Leads
-from leadhive.models.prediction import encoded
 from leadhive.models.versions import Version
+from leadhive.warehouse.checks import refuse_bad_ids
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Query, Warehouse
+from leadhive.warehouse.writing import read
 
 
 def lower_bounds(warehouse: Warehouse, grades: Bounds | TopShares, predicted: str, row_count: int) -> list[float]:
@@ -18,34 +22,47 @@ def lower_bounds(warehouse: Warehouse, grades: Bounds | TopShares, predicted: st
     return [math.inf if bound is None else bound for bound in found.values()]
 
 
-def graded(run: Run, leads: Leads, version: Version, featured: str, predicted: str, row_count: int) -> Query:
-    scorer = leads.scorer
-    bounds = lower_bounds(run.warehouse, scorer.grades, predicted, row_count)
-    explained = None
-    if scorer.reasons:
-        chosen = run.warehouse.render(
-            "models/to_explain.sql", featured=featured, predicted=predicted, bounds=bounds, grades=scorer.reasons
+def graded(
+    run: Run, leads: Leads, version: Version, featured: Featured, predicted: str, explained_from: float | None
+) -> Query:
+    """The day's rows, known to be one for each lead. From `explained_from` on, the predictions have their reasons."""
+    scorer, warehouse, template = leads.scorer, run.warehouse, "models/grade.sql"
+    bounds = lower_bounds(warehouse, scorer.grades, predicted, featured.row_count)
+    lowest = min(([*bounds, 0.0][GRADES.index(grade)] for grade in scorer.reasons), default=None)
+    came_with_scores = explained_from is not None and explained_from <= (lowest or 0)
+    is_replaced, joined = warehouse.is_replaced(template), None
+    with ExitStack() as stack:
+        if scorer.reasons and (is_replaced or not came_with_scores):
+            which = {"predicted": predicted, "bounds": bounds, "grades": scorer.reasons}
+            chosen = warehouse.render("models/to_explain.sql", featured=featured.rows, **which)
+            joined = stack.enter_context(explained(run, version, chosen))
+        query = warehouse.render(
+            template,
+            predicted=predicted,
+            bounds=bounds,
+            version=version.metadata,
+            last_start=leads.last_start(run.day) if scorer.label.event else None,
+            since=scorer.label.since,
+            reasons=joined,
+            explained=scorer.reasons,
+            trend=scorer.trend,
         )
-        recipe = version.metadata.recipe
-        shown = {feature: f"leadhive_value_{position}" for position, feature in enumerate(recipe.features)}
-        features = [
-            Explained(
-                feature,
-                tuple(each.name for each in recipe.inputs if each.feature == feature),
-                column,
-                is_text=version.metadata.types[feature] == "category",
-            )
-            for feature, column in shown.items()
-        ]
-        inputs = run.warehouse.scratch(encoded(run, version, chosen, shown=shown))
-        explained = reasons(run.warehouse, version.file, inputs, features)
-    return run.warehouse.render(
-        "models/grade.sql",
-        predicted=predicted,
-        bounds=bounds,
-        version=version.metadata,
-        last_start=leads.last_start(run.day) if scorer.label.event else None,
-        since=scorer.label.since,
-        reasons=explained,
-        trend=scorer.trend,
-    )
+        return _checked(run, query, featured.row_count, is_projection=not (joined or is_replaced))
+
+
+def classified(run: Run, leads: Leads, version: Version, predicted: str, row_count: int) -> Query:
+    template, classes = "models/classify.sql", leads.scorer.label.classes
+    query = run.warehouse.render(template, predicted=predicted, classes=classes, version=version.metadata)
+    return _checked(run, query, row_count, is_projection=not run.warehouse.is_replaced(template))
+
+
+def _checked(run: Run, query: Query, row_count: int, *, is_projection: bool) -> Query:
+    """Finds a fault while the published day is still whole. A projection of verified rows needs no copy for that."""
+    if is_projection:
+        rows, found = query, row_count if run.warehouse.rows("warehouse/any_row.sql", rows=query) else 0
+    else:
+        rows = read(run.warehouse, run.warehouse.scratch(query), {})
+        found = refuse_bad_ids(run.warehouse, rows, "id", query.template)
+    if found != row_count:
+        raise LeadhiveError(f"{found:,} of {row_count:,} leads got a result. Clear the run from featurize.")
+    return rows

@@ -1,5 +1,6 @@
 """A scorer's leads with their features and labels, as queries."""
 
+import re
 from datetime import date, timedelta
 from functools import cached_property
 
@@ -8,13 +9,13 @@ from leadhive.config.scorers import Feature
 from leadhive.errors import LeadhiveError, NotEnoughDataError, TransientError
 from leadhive.tags.base import tags_as_of
 from leadhive.tags.schema import TagTables
-from leadhive.warehouse.checks import report_no_match
+from leadhive.warehouse.checks import checked_ids, report_no_match
 from leadhive.warehouse.publishing import pending_days, published_days, skipped_days
 from leadhive.warehouse.run import Run
-from leadhive.warehouse.session import Query
+from leadhive.warehouse.session import Query, Row
 from leadhive.warehouse.sources import SourceTable
-from leadhive.warehouse.tables import NUMBER_TYPES, describe
-from leadhive.warehouse.writing import read_days
+from leadhive.warehouse.tables import NUMBER_TYPES, WHOLE_TYPES, describe, may_be_view
+from leadhive.warehouse.writing import read, read_days
 
 # How many past days, each one horizon apart, an each_day label learns from.
 SNAPSHOTS = 4
@@ -55,6 +56,29 @@ class Leads:
             and not self.dated
             and not any(each.tag or each.days_since for each in features)
         )
+
+    @cached_property
+    def are_plain(self) -> bool:
+        """Whether each lead's features and label come from one stored row, with no join, sort or subquery."""
+        scorer, source = self.scorer, self.table.source
+        own_sql = [
+            source.where,
+            scorer.score_where,
+            scorer.train_where,
+            *(each.sql for each in scorer.features.values()),
+        ]
+        return not (
+            source.holds in ("changes", "events")
+            or scorer.tags
+            or self._label.event
+            or any(re.search(r"(?i)\bselect\b", text) for text in own_sql if text)
+            or any(map(self._warehouse.is_replaced, ["models/features.sql", "sources/rows.sql"]))
+            or (source.holds != "current" and may_be_view(self._warehouse, source.table))
+        )
+
+    def for_rereading(self, rows: Query) -> Query:
+        """The rows themselves if they are plain, and else a copy."""
+        return rows if self.are_plain else read(self._warehouse, self._warehouse.scratch(rows), {})
 
     def check_columns(self) -> None:
         for key, column in {"of": self._label.of, "from": not self._label.is_each_day and self._label.start}.items():
@@ -104,6 +128,13 @@ class Leads:
         if found["ids"] and not found["matched"]:
             what = f"the outcomes in {self._outcomes.source.table}"
             report_no_match(self._run, what, found["ids"], found["example"], f"the leads' {key}", self._outcomes.name)
+
+    def checked(self, rows: str, key: str, what: str) -> dict[int | None, Row]:
+        """`row_count` and `id_checksum` by label, once every key is known to be unique and every label to be valid."""
+        by_label = {row["value"]: row for row in checked_ids(self._warehouse, rows, key, what, by="label")}
+        if -1 in by_label:
+            self.refuse_bad_labels(rows)
+        return by_label
 
     def refuse_bad_labels(self, rows: str) -> None:
         if found := [row["id"] for row in self._warehouse.rows("models/bad_labels.sql", rows=rows)]:
@@ -188,6 +219,7 @@ class Leads:
             user_column="user_id" if self._is_events else self._run.project.user_column(self.table.name),
             id_types={"user_id": "string"} if self._is_events else self.table.layout.types,
             label=self._label,
+            label_is_whole=not self._is_events and self.table.layout.kinds.get(self._label.of or "") in WHOLE_TYPES,
             dated=self.dated,
             features=self.scorer.features,
             types=self.types,

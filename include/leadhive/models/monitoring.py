@@ -1,12 +1,15 @@
 """Watches a model in use: drift from its training data, and what becomes of the leads that it graded."""
 
 import logging
-from collections import defaultdict
+from collections import Counter
 from datetime import timedelta
 
+from leadhive.errors import LeadhiveError
+from leadhive.models.featurizing import SAMPLED_LEADS, Featured
 from leadhive.models.leads import Leads
+from leadhive.models.sampling import fetch_share
 from leadhive.models.schema import ScorerTables
-from leadhive.models.versions import SCORE, Metadata
+from leadhive.models.versions import SCORE, Version
 from leadhive.warehouse.publishing import publish, publish_rows, published_days
 from leadhive.warehouse.run import Run
 
@@ -14,18 +17,17 @@ log = logging.getLogger(__name__)
 
 # The ages, in days, at which graded leads are looked at again.
 OUTCOME_AGES = (1, 7, 30, 90)
-# Chance adds about (bins - 1) / leads to a PSI, which at this size is far below any level that warns.
-DRIFT_LEADS = 50_000
 
 
-def record_drift(run: Run, metadata: Metadata, featured: str, predicted: str, row_count: int) -> dict[str, float]:
-    counts: dict[str, dict[int, int]] = defaultdict(dict)
-    features = {name: bins for name, bins in metadata.baseline.items() if name != SCORE}
-    share = DRIFT_LEADS / row_count
-    for rows, columns in ((featured, features), (predicted, {SCORE: metadata.baseline[SCORE]})):
-        for row in run.warehouse.rows("models/bin_counts.sql", rows=rows, columns=columns, share=share):
-            counts[row["name"]][row["bin"]] = row["leads"]
-    drift = {name: round(bins.psi(counts[name]), 6) for name, bins in metadata.baseline.items()}
+def record_drift(run: Run, version: Version, featured: Featured) -> dict[str, float]:
+    metadata = version.metadata
+    sample = fetch_share(run.warehouse, featured.stored, metadata.types, SAMPLED_LEADS / featured.row_count)
+    if sample.empty:
+        raise LeadhiveError("This run's features are gone, so its drift is unknown. Clear it from featurize.")
+    sample[SCORE] = version.fitted.scores(sample)
+    drift = {
+        name: round(bins.psi(Counter(bins.of(sample[name]).tolist())), 6) for name, bins in metadata.baseline.items()
+    }
     for name, psi in drift.items():
         if psi > run.project.scorers[metadata.scorer].drift_psi:
             log.warning("Drift: %s has a PSI of %.2f against the training data of %s.", name, psi, metadata.name)

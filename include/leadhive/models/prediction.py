@@ -1,25 +1,50 @@
-"""Scores leads inside Hive, and checks the result against the native model."""
+"""Scores leads inside Hive."""
 
 import logging
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 
-import numpy as np
+import pandas as pd
 
-from leadhive.backends import margins
-from leadhive.errors import LeadhiveError, NotEnoughDataError
+from leadhive.backends import Feature, margins, udf_scores
+from leadhive.compiler import Model, read_model
+from leadhive.config.scorers import GRADES, Bounds
+from leadhive.errors import LeadhiveError, NotEnoughDataError, TransientError
+from leadhive.models.encoding import Input
 from leadhive.models.leads import Leads
-from leadhive.models.sampling import fetch_frame
 from leadhive.models.schema import ScorerTables
 from leadhive.models.versions import Version
 from leadhive.warehouse.publishing import read_published
 from leadhive.warehouse.run import Run
+from leadhive.warehouse.server_errors import UnreadFileError
 from leadhive.warehouse.session import Query
+from leadhive.warehouse.tables import ensure
+from leadhive.warehouse.writing import overwrite
 
 log = logging.getLogger(__name__)
 
-TOLERANCE = 1e-5
-VERIFIED_ROWS = 2000
+# Far more than the rounding by which a lead's probability can reach a grade that its margin does not.
+_ROUNDING = 1e-6
+
+
+def predict(run: Run, leads: Leads, version: Version, rows: Query, partition: Mapping[str, str]) -> dict[str, Any]:
+    """Writes the partition. Returns the backend, and the probability from which on it has reasons, if any."""
+    model, backend = read_model(version.file), leads.scorer.scoring
+    ensure(run.warehouse, ScorerTables(run.project, leads.name).predicted)
+    if not model.split_count:
+        backend = "sql"
+    if backend == "auto":
+        try:
+            return _Scoring(run, leads, version, model, "udf").write(rows, partition)
+        except LeadhiveError as error:
+            # A file that the nodes cannot read may be the UDF's own, which no retry would mend.
+            if isinstance(error, TransientError) and not isinstance(error, UnreadFileError):
+                raise
+            log.warning("The leads are scored in plain SQL, which is slower, since the UDF cannot be used: %s", error)
+            backend = "sql"
+    return _Scoring(run, leads, version, model, backend).write(rows, partition)
 
 
 def encoded(
@@ -30,78 +55,81 @@ def encoded(
     return run.warehouse.render("models/encode.sql", rows=rows, inputs=inputs, keep=keep, shown=shown or {})
 
 
-def probabilities(run: Run, leads: Leads, version: Version, rows: str, keep: Sequence[str] = ()) -> Query:
-    scored = margins(
-        run.warehouse,
-        version.file,
-        run.warehouse.for_one_read(encoded(run, version, rows, keep)),
-        keep=["id", *keep],
-        backend=leads.scorer.scoring,
-        storage=run.artifacts / "scoring",
-    )
-    return run.warehouse.render(
-        "models/probabilities.sql",
-        margins_table=run.warehouse.scratch(scored),
-        keep=keep,
-        calibration=version.metadata.recipe.calibration,
-        classes=len(leads.scorer.label.classes or ()),
-    )
+def encoded_features(inputs: Sequence[Input]) -> list[Feature]:
+    """The encoding as tables, for a backend that does it itself. For trees, which take a number as it is."""
+    features = []
+    for name in dict.fromkeys(each.feature for each in inputs):
+        own = [each for each in inputs if each.feature == name]
+        if own[0].kind == "number":
+            features.append(Feature(name, {each.name: () for each in own}))
+            continue
+        categories = list(dict.fromkeys(category for each in own for category in each.categories))
+        unlisted = max(categories, key=len, default="") + "?"
+        texts = pd.DataFrame({name: [*categories, unlisted, None]})
+        features.append(Feature(name, {each.name: each.values(texts).tolist() for each in own}, categories))
+    return features
 
 
-def earlier_probabilities(run: Run, leads: Leads, version: Version, today: Query) -> Query | None:
-    """What today's model gives the earlier day's leads, so that a trend does not depend on which days have run."""
-    if not leads.scorer.trend or leads.scorer.label.classes:
-        return None
-    day, table = run.day - timedelta(days=leads.scorer.trend.days), ScorerTables(run.project, leads.name).grade.name
-    if day < run.project.start_date:
-        return None
-    if published := read_published(run, table, day):
-        used = run.warehouse.rows("models/model_of_day.sql", table=table, day=day)
-        if used == [{"model_version": version.name}]:
-            return published
-    if leads.never_change:
-        return today
-    try:
-        rows = leads.as_of(day, leads.scorer.score_where) if leads.has_data(day) else None
-    except NotEnoughDataError:
-        return None
-    return probabilities(run, leads, version, rows) if rows else None
+@dataclass(frozen=True)
+class _Scoring:
+    run: Run
+    leads: Leads
+    version: Version
+    model: Model
+    backend: str
 
+    def write(self, rows: Query, partition: Mapping[str, str]) -> dict[str, Any]:
+        warehouse, explained_from = self.run.warehouse, self._explained_from()
+        # First, since scoring switches off the planner that a subquery in the earlier day's features may need.
+        earlier = {"earlier": None, "is_published": False, "never_change": False} | self._earlier()
+        today = self._probabilities(rows, ["user_id", "starts_on", "label"], explained_from)
+        query = warehouse.render("models/predicted.sql", today=today, has_reasons=explained_from is not None, **earlier)
+        overwrite(warehouse, ScorerTables(self.run.project, self.leads.name).predicted, partition, query)
+        return {"backend": self.backend, "explained_from": explained_from}
 
-def verify(run: Run, version: Version, featured: str, predicted: str, row_count: int) -> float:
-    """Returns the largest difference from the native model in a sample."""
-    found = run.warehouse.row("models/check_predicted.sql", predicted=predicted)
-    if found["without_probability"]:
-        raise LeadhiveError(f"{found['without_probability']:,} leads have no probability, so nothing is published.")
-    if not found["row_count"] == found["ids"] == row_count:
-        raise LeadhiveError(
-            f"{row_count:,} leads were featurized, but there are {found['row_count']:,} predictions "
-            f"for {found['ids']:,} ids, so nothing is published. Clear the run from featurize."
+    def _explained_from(self) -> float | None:
+        scorer = self.leads.scorer
+        if self.backend != "udf" or not scorer.reasons or scorer.label.classes:
+            return None
+        # The bounds of grades by shares are known only afterwards, so then every lead is explained.
+        bounds = [*scorer.grades.in_order, 0.0] if isinstance(scorer.grades, Bounds) else [0.0] * len(GRADES)
+        return min(bounds[GRADES.index(grade)] for grade in scorer.reasons)
+
+    def _probabilities(self, rows: Query, keep: Sequence[str] = (), explained_from: float | None = None) -> Query:
+        warehouse, recipe, storage = self.run.warehouse, self.version.metadata.recipe, self.run.artifacts / "scoring"
+        scored: str
+        if self.backend == "udf":
+            lowest = None if explained_from is None else recipe.calibration.lowest_margin(explained_from - _ROUNDING)
+            features = encoded_features(recipe.inputs)
+            scored = udf_scores(warehouse, self.model, rows, ["id", *keep], storage, features, lowest)
+        else:
+            inputs = warehouse.for_one_read(encoded(self.run, self.version, rows, keep))
+            query = margins(warehouse, self.model, inputs, keep=["id", *keep], backend=self.backend, storage=storage)
+            scored = warehouse.for_one_read(query)
+        return warehouse.render(
+            "models/probabilities.sql",
+            margins_table=scored,
+            keep=keep if explained_from is None else [*keep, "reasons"],
+            calibration=recipe.calibration,
+            classes=len(self.leads.scorer.label.classes or ()),
         )
-    types = version.metadata.types
-    query = run.warehouse.render(
-        "models/verify_sample.sql",
-        featured=featured,
-        predicted=predicted,
-        features=types,
-        share=VERIFIED_ROWS / row_count,
-    )
-    sample = fetch_frame(run.warehouse, query, types)
-    if sample.empty:
-        raise LeadhiveError("This run's features are gone, so its scores cannot be verified. Clear it from featurize.")
-    native = version.fitted.probabilities(sample)
-    differences = np.zeros(len(sample))
-    if native.ndim == 2:
-        # The class that SQL chose must be the most probable one, give or take a tie.
-        chosen = native[np.arange(len(sample)), sample["label"].to_numpy(dtype=int)]
-        native, differences = chosen, native.max(axis=1) - chosen
-    differences = np.maximum(differences, np.abs(sample["probability"].to_numpy() - native))
-    worst = int(differences.argmax())
-    if not differences[worst] <= TOLERANCE:
-        raise LeadhiveError(
-            f"SQL and the native model disagree on {(differences > TOLERANCE).sum():,} of {len(sample):,} leads, so "
-            f"nothing is published. {sample['id'][worst]!r} got {sample['probability'][worst]}, "
-            f"not {native[worst]:.9f}."
-        )
-    log.info("%d leads agree with the native model within %.1e.", len(sample), differences[worst])
-    return float(differences[worst])
+
+    def _earlier(self) -> dict[str, object]:
+        """What today's model gives the earlier day's leads, so that a trend does not depend on which days have run."""
+        run, leads = self.run, self.leads
+        if not leads.scorer.trend or leads.scorer.label.classes:
+            return {}
+        day, table = run.day - timedelta(days=leads.scorer.trend.days), ScorerTables(run.project, leads.name).grade.name
+        if day < run.project.start_date:
+            return {}
+        if published := read_published(run, table, day):
+            used = run.warehouse.rows("models/model_of_day.sql", table=table, day=day)
+            if used == [{"model_version": self.version.name}]:
+                return {"earlier": published, "is_published": True}
+        if leads.never_change:
+            return {"never_change": True}
+        try:
+            rows = leads.as_of(day, leads.scorer.score_where) if leads.has_data(day) else None
+        except NotEnoughDataError:
+            return {}
+        return {"earlier": self._probabilities(leads.for_rereading(rows))} if rows else {}

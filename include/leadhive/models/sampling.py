@@ -3,7 +3,7 @@
 import hashlib
 import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -36,6 +36,13 @@ class Sample:
     def where(self, chosen: np.ndarray) -> "Sample":
         return Sample(self.rows[chosen], self.weights[chosen], self.is_held_out[chosen], self.held_out_from)
 
+    def thinned(self, most: int) -> "Sample":
+        """At most about this many rows. As when drawing, a rare label keeps all of its own."""
+        by_label = self.rows.groupby("label")["label"]
+        strides = self.rows["label"].map(shares_for(by_label.size().to_dict(), most)).rdiv(1).round().to_numpy()
+        kept = by_label.cumcount().to_numpy() % strides == 0
+        return replace(self, weights=self.weights * strides).where(kept)
+
     def folds(self, count: int) -> np.ndarray:
         """By id, so that one lead is never on both sides, and by other bits than those that hold out or sample."""
         return np.array([int(_md5(lead)[-8:], 16) % count for lead in self.rows["id"]])
@@ -49,6 +56,12 @@ def fetch_frame(warehouse: Warehouse, query: str, types: Mapping[str, str]) -> p
         texts = dict.fromkeys(categories, "string")
         parts = [pd.DataFrame(batch, columns=names).astype(numbers | texts) for batch in batches]
     return (pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=names)).astype(numbers | categories)
+
+
+def fetch_share(warehouse: Warehouse, rows: str, types: Mapping[str, str], share: float) -> pd.DataFrame:
+    """`id` and these columns, for a repeatable share of the rows."""
+    query = warehouse.render("models/sampled.sql", rows=rows, columns=["id", *types], share=share)
+    return fetch_frame(warehouse, query, types)
 
 
 def shares_for(counts: Mapping[int, int], cap: int) -> dict[int, float]:

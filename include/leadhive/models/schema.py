@@ -31,6 +31,7 @@ class ScorerTables:
                 Column("predicted_class", "int", "For several classes, the position of the most probable"),
                 _PROBABILITY,
                 Column("earlier_probability", "double", "What the trend is measured against"),
+                Column("reasons", "string", "Where the backend finds them along with the score"),
             ],
             _WORKING,
             is_working=True,
@@ -140,7 +141,7 @@ class ScorerTables:
         features = [Column(name, "double" if type_ == "number" else "string") for name, type_ in types.items()]
         return Table(
             f"{self._prefix}_featured",
-            "Working data: each run's features",
+            "Working data: each run's features, or a sample of them",
             [_ID, _USER, _STARTS_ON, _LABEL, *features],
             _WORKING,
             is_working=True,

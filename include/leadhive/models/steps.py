@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 from leadhive.config.scorers import TopShares
 from leadhive.errors import LeadhiveError, NotEnoughDataError
+from leadhive.models import featurizing
 from leadhive.models.grade_counts import publish_counts
 from leadhive.models.leads import Leads
 from leadhive.models.schema import ScorerTables
-from leadhive.warehouse.checks import refuse_bad_ids
 from leadhive.warehouse.dry_run import UNWRITTEN
 from leadhive.warehouse.publishing import publish
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Query, new_token
-from leadhive.warehouse.tables import ensure, partitions
+from leadhive.warehouse.tables import Partition, ensure, partitions
 from leadhive.warehouse.volume import refuse_shrunken
-from leadhive.warehouse.writing import count, overwrite, read
+from leadhive.warehouse.writing import read
 
 if TYPE_CHECKING:
     from leadhive.models.versions import Metadata, Version
@@ -30,26 +30,7 @@ def featurize(run: Run, scorer: str) -> dict[str, Any]:
     leads, tables = Leads(run, scorer), ScorerTables(run.project, scorer)
     for source in dict.fromkeys(filter(None, [leads.table.name, leads.scorer.label.event])):
         refuse_shrunken(run, source, tables.results.name)
-    table, partition = tables.featured(leads.types), _new_partition(run)
-    ensure(run.warehouse, table)
-    overwrite(run.warehouse, table, partition, leads.with_labels(run.day, leads.scorer.score_where))
-    rows, source = read(run.warehouse, table.name, partition), leads.table.source.table
-    row_count = refuse_bad_ids(run.warehouse, rows, "id", f"{source} on {run.day}")
-    if not row_count:
-        raise LeadhiveError(f"{source} has no leads to score on {run.day}.")
-    found, label = run.warehouse.row("models/filled.sql", rows=rows, features=leads.types), leads.scorer.label
-    if found["bad_labels"]:
-        leads.refuse_bad_labels(rows)
-    if label.event and found["labelled"] and not found["won"]:
-        leads.refuse_unmatched_outcomes(run.day)
-    filled = {name: found[f"filled_{place}"] for place, name in enumerate(leads.types)}
-    return {
-        "table": table.name,
-        "partition": partition,
-        "rows": row_count,
-        "labelled": found["labelled"],
-        "filled": filled,
-    }
+    return featurizing.featurize(run, leads, _new_partition(run))
 
 
 def train(run: Run, scorer: str) -> dict[str, Any]:
@@ -74,49 +55,45 @@ def train(run: Run, scorer: str) -> dict[str, Any]:
 
 def predict(run: Run, scorer: str) -> dict[str, Any]:
     """Compiles the model and scores every lead inside Hive."""
-    from leadhive.models.prediction import earlier_probabilities, probabilities
+    from leadhive.models import prediction
 
     leads, version = Leads(run, scorer), _version(run, scorer)
-    table, partition = ScorerTables(run.project, scorer).predicted, _new_partition(run)
-    ensure(run.warehouse, table)
-    today = probabilities(run, leads, version, _rows_of(run, "featurize"), ["user_id", "starts_on", "label"])
-    earlier = earlier_probabilities(run, leads, version, today)
-    query = run.warehouse.render("models/predicted.sql", today=today, earlier=earlier)
-    overwrite(run.warehouse, table, partition, query)
-    return {"table": table.name, "partition": partition}
+    table, partition = ScorerTables(run.project, scorer).predicted.name, _new_partition(run)
+    how = prediction.predict(run, leads, version, _featured(run, leads).rows, partition)
+    # Counted here and judged by verify, which then needs no application of its own on YARN.
+    return {"table": table, "partition": partition, **how, "counts": _count_predicted(run, table, partition)}
 
 
 def verify(run: Run, scorer: str) -> dict[str, Any]:
     """Checks that every lead has one probability, and compares a sample with the native model."""
-    from leadhive.models import prediction
+    from leadhive.models.verification import largest_difference, refuse_miscounted
 
-    difference = prediction.verify(run, _version(run, scorer), *_working_data(run))
-    return {"largest_difference": difference}
+    version, featured, predicted = _version(run, scorer), _featured(run, Leads(run, scorer)), _predicted(run)
+    if "id_checksum" not in (featurized := run.result_of("featurize")):
+        raise LeadhiveError("leadhive was upgraded during this run. Clear it from featurize.")
+    refuse_miscounted(run.result_of("predict")["counts"], featurized)
+    return {"largest_difference": largest_difference(run, version, featured, predicted)}
 
 
 def grade(run: Run, scorer: str) -> None:
     """Publishes each lead's grade, reasons and trend."""
     from leadhive.models.grading import graded
 
-    tables, (featured, predicted, row_count) = ScorerTables(run.project, scorer), _working_data(run)
+    leads, tables, version = Leads(run, scorer), ScorerTables(run.project, scorer), _version(run, scorer)
     ensure(run.warehouse, tables.grade, tables.gradecount, tables.top)
-    query = graded(run, Leads(run, scorer), _version(run, scorer), featured, predicted, row_count)
-    # Computed aside first, so that a failure leaves the published day as it was.
-    rows = _staged(run, query, row_count)
-    publish(run, tables.grade, rows, row_count)
+    featured, explained_from = _featured(run, leads), run.result_of("predict").get("explained_from")
+    rows = graded(run, leads, version, featured, _predicted(run), explained_from)
+    publish(run, tables.grade, rows, featured.row_count)
 
 
 def classify(run: Run, scorer: str) -> None:
     """Publishes each lead's most probable class."""
-    table, (_, predicted, row_count) = ScorerTables(run.project, scorer).classes, _working_data(run)
+    from leadhive.models.grading import classified
+
+    table, row_count = ScorerTables(run.project, scorer).classes, run.result_of("featurize")["rows"]
     ensure(run.warehouse, table)
-    query = run.warehouse.render(
-        "models/classify.sql",
-        predicted=predicted,
-        classes=run.project.scorers[scorer].label.classes,
-        version=_version(run, scorer).metadata,
-    )
-    publish(run, table, _staged(run, query, row_count), row_count)
+    rows = classified(run, Leads(run, scorer), _version(run, scorer), _predicted(run), row_count)
+    publish(run, table, rows, row_count)
 
 
 def count_grades(run: Run, scorer: str) -> list[dict[str, Any]]:
@@ -140,10 +117,10 @@ def monitor(run: Run, scorer: str) -> dict[str, float]:
     """Records drift from the training data, and the outcomes of leads that were graded earlier."""
     from leadhive.models.monitoring import record_drift, record_outcomes
 
-    tables = ScorerTables(run.project, scorer)
+    leads, tables = Leads(run, scorer), ScorerTables(run.project, scorer)
     ensure(run.warehouse, tables.drift, tables.outcome)
-    record_outcomes(run, Leads(run, scorer))
-    return record_drift(run, _version(run, scorer).metadata, *_working_data(run))
+    record_outcomes(run, leads)
+    return record_drift(run, _version(run, scorer), _featured(run, leads))
 
 
 def latest_result(run: Run, scorer: str, task: str) -> dict[str, Any]:
@@ -154,12 +131,24 @@ def latest_result(run: Run, scorer: str, task: str) -> dict[str, Any]:
         if not (history := Registry(run, scorer).history(run.day)):
             raise LeadhiveError(f"{scorer} has no model for {run.day} yet, and this task's SQL is made from one.")
         return {"model_version": history[-1]}
-    tables = ScorerTables(run.project, scorer)
-    table = (tables.predicted if task == "predict" else tables.featured({})).name
-    if not (found := partitions(run.warehouse, table, p_date=run.day)):
-        return {"table": table, "partition": {"p_date": run.day, "p_run": UNWRITTEN}, "rows": 0}
-    latest = max(found, key=lambda each: each["p_run"])
-    return {"table": table, "partition": latest, "rows": count(run.warehouse, read(run.warehouse, table, latest))}
+    tables, counts = ScorerTables(run.project, scorer), {"row_count": 1, "id_checksum": 0, "without_probability": 0}
+    featured, predicted = (_latest(run, table.name) for table in (tables.featured({}), tables.predicted))
+    if predicted["partition"]["p_run"] != UNWRITTEN:
+        counts = _count_predicted(run, **predicted)
+    if task == "featurize":
+        is_sample = Leads(run, scorer).are_plain and counts["row_count"] > featurizing.SAMPLED_LEADS
+        return featured | {"rows": counts["row_count"], "id_checksum": counts["id_checksum"], "is_sample": is_sample}
+    has_reasons = run.project.scorers[scorer].scoring in ("udf", "auto")
+    return predicted | {"counts": counts, "explained_from": 0.0 if has_reasons else None}
+
+
+def _latest(run: Run, table: str) -> dict[str, Any]:
+    found, unwritten = partitions(run.warehouse, table, p_date=run.day), {"p_date": run.day, "p_run": UNWRITTEN}
+    return {"table": table, "partition": max(found, key=lambda each: each["p_run"]) if found else unwritten}
+
+
+def _count_predicted(run: Run, table: str, partition: Partition) -> dict[str, int]:
+    return run.warehouse.row("models/check_predicted.sql", predicted=read(run.warehouse, table, partition))
 
 
 def _warn_if_reloaded(run: Run, leads: Leads, model: "Metadata", labelled: int) -> None:
@@ -177,20 +166,13 @@ def _new_partition(run: Run) -> dict[str, str]:
     return {"p_date": run.day.isoformat(), "p_run": new_token()}
 
 
-def _rows_of(run: Run, task: str) -> Query:
-    written = run.result_of(task)
+def _featured(run: Run, leads: Leads) -> featurizing.Featured:
+    return featurizing.featured(run, leads, run.result_of("featurize"))
+
+
+def _predicted(run: Run) -> Query:
+    written = run.result_of("predict")
     return read(run.warehouse, written["table"], written["partition"])
-
-
-def _working_data(run: Run) -> tuple[Query, Query, int]:
-    return _rows_of(run, "featurize"), _rows_of(run, "predict"), run.result_of("featurize")["rows"]
-
-
-def _staged(run: Run, query: Query, row_count: int) -> Query:
-    rows = read(run.warehouse, run.warehouse.scratch(query), {})
-    if (found := refuse_bad_ids(run.warehouse, rows, "id", query.template)) != row_count:
-        raise LeadhiveError(f"{found:,} of {row_count:,} leads got a result. Clear the run from featurize.")
-    return rows
 
 
 def _version(run: Run, scorer: str) -> "Version":

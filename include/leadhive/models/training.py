@@ -4,6 +4,7 @@ import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
+from typing import Any
 
 import pandas as pd
 
@@ -18,9 +19,7 @@ from leadhive.models.fitted import Fitted
 from leadhive.models.leads import Leads
 from leadhive.models.sampling import Sample, draw
 from leadhive.models.versions import SCORE, Metadata, Origin, Version, definitions
-from leadhive.warehouse.checks import refuse_bad_ids
 from leadhive.warehouse.run import Run
-from leadhive.warehouse.writing import read
 
 log = logging.getLogger(__name__)
 
@@ -29,24 +28,24 @@ MIN_ROWS_PER_LABEL = 5
 DRIFT_BINS = 10
 LEAK_FOLDS = 5
 CORRELATED_FEATURES = 20
+# More rows would not change the search for leaks, or what drift is measured against.
+DESCRIBED_ROWS = 100_000
 
 
 @dataclass(frozen=True)
 class TrainingData:
     day: date
     rows: str
-    row_count: int
     sample: Sample
 
 
 def training_data(run: Run, leads: Leads, day: date) -> TrainingData:
-    warehouse, what = run.warehouse, f"the training rows of {day}"
-    rows = read(warehouse, warehouse.scratch(leads.to_learn_from(day)), {})
-    leads.refuse_bad_labels(rows)
-    row_count = refuse_bad_ids(warehouse, rows, "leadhive_key", what)
-    if row_count < MIN_ROWS:
+    what = f"the training rows of {day}"
+    rows = leads.for_rereading(leads.to_learn_from(day))
+    labels = {label: row["row_count"] for label, row in leads.checked(rows, "leadhive_key", what).items()}
+    if (row_count := sum(labels.values())) < MIN_ROWS:
         raise NotEnoughDataError(f"Training needs {MIN_ROWS} leads with a label, and {day} has {row_count}.")
-    sample = sample_of(run, leads, rows)
+    sample = _draw(run, leads, rows, labels)
     counts = pd.Series(sample.train.labels).value_counts()
     if (counts >= MIN_ROWS_PER_LABEL).sum() < 2:
         if leads.scorer.label.event and not counts.get(1):
@@ -54,13 +53,17 @@ def training_data(run: Run, leads: Leads, day: date) -> TrainingData:
         names = leads.scorer.label.classes or ("not converted", "converted")
         found = ", ".join(f"{counts.get(label, 0)} {name}" for label, name in enumerate(names))
         raise NotEnoughDataError(f"Training needs {MIN_ROWS_PER_LABEL} leads each of two classes. {day} has {found}.")
-    return TrainingData(day, rows, row_count, sample)
+    return TrainingData(day, rows, sample)
 
 
 def sample_of(run: Run, leads: Leads, rows: str) -> Sample:
     counts = {row["label"]: row["leads"] for row in run.warehouse.rows("models/label_counts.sql", rows=rows)}
     if not counts:
         raise NotEnoughDataError("No lead has a label.")
+    return _draw(run, leads, rows, counts)
+
+
+def _draw(run: Run, leads: Leads, rows: str, counts: Mapping[Any, int]) -> Sample:
     return draw(
         run.warehouse, rows, leads.types, counts, leads.scorer.sample_rows, by_time=bool(leads.scorer.label.event)
     )
@@ -68,8 +71,9 @@ def sample_of(run: Run, leads: Leads, rows: str) -> Sample:
 
 def train_version(run: Run, leads: Leads, data: TrainingData, name: str, origin: Origin) -> Version:
     scorer, train = leads.scorer, data.sample.train
-    profiles = profile(run.warehouse, data.rows, leads.types, data.row_count)
-    reasons = {feature: why_useless(found, data.row_count, MIN_CATEGORY_ROWS) for feature, found in profiles.items()}
+    rows, weights = data.sample.rows, data.sample.weights
+    profiles = {feature: profile(rows[feature], weights, type_) for feature, type_ in leads.types.items()}
+    reasons = {feature: why_useless(found, len(rows), MIN_CATEGORY_ROWS) for feature, found in profiles.items()}
     dropped = {feature: reason for feature, reason in reasons.items() if reason}
     for feature, reason in dropped.items():
         log.warning("The feature %s is left out: %s.", feature, reason)
@@ -92,14 +96,12 @@ def train_version(run: Run, leads: Leads, data: TrainingData, name: str, origin:
 def describe_model(
     run: Run, leads: Leads, fitted: Fitted, sample: Sample, *, name: str, day: date, origin: Origin
 ) -> Metadata:
-    columns = {feature: sample.rows[feature] for feature in fitted.recipe.features}
-    probabilities = fitted.probabilities(sample.rows)
-    columns[SCORE] = pd.Series(probabilities if probabilities.ndim == 1 else probabilities.max(axis=1))
-    baseline = {feature: fit_bins(column, sample.weights, DRIFT_BINS) for feature, column in columns.items()}
-    # Many leads share a score, so an edge is moved off it: SQL's score may differ in the seventh decimal.
-    baseline[SCORE] = Bins(edges=[edge + 2e-5 for edge in baseline[SCORE].edges]).counted(
-        columns[SCORE], sample.weights
-    )
+    some = sample.thinned(DESCRIBED_ROWS)
+    columns = {feature: some.rows[feature] for feature in fitted.recipe.features}
+    columns[SCORE] = pd.Series(fitted.scores(some.rows))
+    baseline = {feature: fit_bins(column, some.weights, DRIFT_BINS) for feature, column in columns.items()}
+    # Many leads share a score, so an edge is moved off it: another machine's may differ in the seventh decimal.
+    baseline[SCORE] = Bins(edges=[edge + 2e-5 for edge in baseline[SCORE].edges]).counted(columns[SCORE], some.weights)
     metadata = Metadata(
         name=name,
         scorer=leads.name,
@@ -127,6 +129,7 @@ def _correlation(train: Sample, metadata: Metadata, *, with_label: bool) -> dict
 
 
 def _look_for_leaks(leads: Leads, train: Sample, types: Mapping[str, str]) -> tuple[dict[str, float], list[str]]:
+    train = train.thinned(DESCRIBED_ROWS)
     scorer, folds, labels = leads.scorer, train.folds(LEAK_FOLDS), train.labels
     targets = [labels == label for label in (sorted(set(labels)) if scorer.label.classes else [1])]
     areas = {

@@ -11,6 +11,12 @@ from leadhive.errors import LeadhiveError
 _UNSAFE_IN_TEXT = re.compile(r"[\\'\x00-\x1f]|\$(?=\{)")
 
 
+class Query(str):
+    """Rendered SQL that remembers its template, so that an error can name it."""
+
+    template: str
+
+
 def literal(value: object) -> str:
     match value:
         case None:
@@ -68,7 +74,9 @@ def identifier(name: str) -> str:
 
 
 def table(name: str) -> str:
-    """`database.table`, or a table alone."""
+    """`database.table`, a table alone, or a query in a table's place."""
+    if isinstance(name, Query):
+        return f"(\n{name}\n) AS given_rows"
     return ".".join(identifier(part) for part in name.split("."))
 
 

@@ -6,7 +6,7 @@ from datetime import date
 from leadhive.errors import LeadhiveError
 from leadhive.warehouse.acceptance import stop_unless_accepted
 from leadhive.warehouse.run import Run
-from leadhive.warehouse.session import Warehouse
+from leadhive.warehouse.session import Row, Warehouse
 
 log = logging.getLogger(__name__)
 
@@ -15,16 +15,24 @@ MIN_UNMATCHED_IDS = 10
 
 def refuse_bad_ids(warehouse: Warehouse, rows: str, column: str, what: str) -> int:
     """Returns the number of rows, once every id is known to be present and unique."""
-    found = warehouse.row("warehouse/check_ids.sql", rows=rows, column=column)
+    return sum(row["row_count"] for row in checked_ids(warehouse, rows, column, what))
+
+
+def checked_ids(warehouse: Warehouse, rows: str, column: str, what: str, by: str | None = None) -> list[Row]:
+    """The same check. It returns the rows of check_ids.sql: one for each value of the column `by`."""
+    found = [
+        row for row in warehouse.rows("warehouse/check_ids.sql", rows=rows, column=column, by=by) if row["row_count"]
+    ]
     problems = []
-    if found["without_id"]:
-        problems.append(f"{found['without_id']:,} rows have no id")
-    if found["repeated_ids"]:
-        examples = dict.fromkeys([found["first_repeated"], found["last_repeated"]])
-        problems.append(f"{found['repeated_ids']:,} ids are repeated, such as {' and '.join(map(repr, examples))}")
+    if without_id := sum(row["without_id"] for row in found):
+        problems.append(f"{without_id:,} rows have no id")
+    if repeated := sum(row["repeated_ids"] for row in found):
+        named = sorted({row[end] for row in found for end in ("first_repeated", "last_repeated")} - {None})
+        examples = dict.fromkeys([named[0], named[-1]])
+        problems.append(f"{repeated:,} ids are repeated, such as {' and '.join(map(repr, examples))}")
     if problems:
         raise LeadhiveError(f"In {what}, {' and '.join(problems)}. Correct the rows, or leave them out with `where`.")
-    return int(found["row_count"] or 0)
+    return found
 
 
 def report_no_match(run: Run, what: str, ids: int, example: str, against: str, source: str | None) -> None:

@@ -14,6 +14,8 @@ class Dialect:
     page_settings: Mapping[str, str]
     # For a session that runs a model as plain SQL. They change only the speed.
     model_settings: Mapping[str, str]
+    # For a session that reads an expensive column of a subquery several times.
+    layer_settings: Mapping[str, str] = field(default_factory=dict)
     # Some Hive distributions make a plain table transactional, which other engines cannot read.
     # Spark refuses EXTERNAL without a location.
     external_tables: bool = True
@@ -27,6 +29,7 @@ class Dialect:
     repeats_subquery_columns: bool = True
     # Spark runs a model faster if each input is first turned into a whole number.
     compares_whole_numbers: bool = False
+    has_temporary_views: bool = False
     # In local mode, Tez does not copy an added file to where a script runs.
     copies_local_files: bool = False
     # Session settings on which the results depend, and not only the speed.
@@ -50,6 +53,8 @@ HIVE = Dialect(
     page_settings={"hive.cbo.enable": "false", "hive.fetch.task.caching": "false"},
     # Both only add to the time that planning takes.
     model_settings={"hive.cbo.enable": "false", "hive.materializedview.rewriting.sql": "false"},
+    # Cost-based planning would put the column's expression in each place that reads it.
+    layer_settings={"hive.cbo.enable": "false"},
 )
 HIVE_3 = replace(
     HIVE,
@@ -96,6 +101,7 @@ SPARK = Dialect(
     prefers_nan_arguments=True,
     repeats_subquery_columns=False,
     compares_whole_numbers=True,
+    has_temporary_views=True,
     copies_local_files=True,
 )
 

@@ -36,7 +36,7 @@ class DryRun(Warehouse):
         else:
             self._unwritten.update(_TABLE.findall(sql)[:1])
 
-    def for_one_read(self, query: str) -> str:
+    def named(self, query: str) -> str:
         """Always a table, so that a read of it is known to need a write."""
         return self.scratch(query)
 

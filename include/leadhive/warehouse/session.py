@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from leadhive.errors import LeadhiveError
+from leadhive.templating.quoting import Query as Query
 from leadhive.templating.rendering import render
 from leadhive.warehouse.client import Cancel, Client
 from leadhive.warehouse.dialect import dialect_of
@@ -35,12 +36,6 @@ def token_time(text: str) -> datetime | None:
     """When the token in `text` was made."""
     found = re.search(r"(\d{20})_[0-9a-f]{6}", text)
     return datetime.strptime(found[1], _TOKEN_TIME).replace(tzinfo=UTC) if found else None
-
-
-class Query(str):
-    """Rendered SQL that remembers its template, so that an error can name it."""
-
-    template: str
 
 
 class Warehouse:
@@ -86,6 +81,10 @@ class Warehouse:
         self.watched.get(template, []).append(query)
         return query
 
+    def is_replaced(self, template: str) -> bool:
+        """Whether the config folder has its own version."""
+        return bool(self._overrides and (self._overrides / template).exists())
+
     def run(self, template: str, /, **variables: object) -> None:
         self.execute(self.render(template, **variables))
 
@@ -127,9 +126,14 @@ class Warehouse:
         self.run("warehouse/create_scratch.sql", table=table, query=query)
         return table
 
-    def for_one_read(self, query: str) -> str:
-        """A name to read `query` by. It is a view, which saves a copy, unless the server would repeat its columns."""
-        if self.dialect.repeats_subquery_columns:
+    def for_one_read(self, query: Query) -> str:
+        """What to put in a table's place: the query itself, or a copy if the server would repeat its columns."""
+        self.tune(wanted := self.dialect.layer_settings)
+        return query if all(self.setting(key) == value for key, value in wanted.items()) else self.scratch(query)
+
+    def named(self, query: str) -> str:
+        """A name to read `query` by: a temporary view where the server has those, and else a copy."""
+        if not self.dialect.has_temporary_views:
             return self.scratch(query)
         view = SCRATCH_PREFIX + new_token()
         self.run("warehouse/create_view.sql", view=view, query=query)

@@ -84,6 +84,16 @@ def own_tables(warehouse: Warehouse) -> set[str]:
     return {warehouse.own(row.get("tab_name") or row["tableName"]) for row in rows}
 
 
+def may_be_view(warehouse: Warehouse, table: str) -> bool:
+    """True also where the server does not tell."""
+    database, _, name = table.lower().rpartition(".")
+    try:
+        rows = warehouse.rows("warehouse/show_views.sql", database=database, name=name)
+    except SqlError:
+        return True
+    return any(name in row.values() for row in rows)
+
+
 def partitions(warehouse: Warehouse, table: str, **matching: object) -> list[dict[str, str]]:
     rows = warehouse.rows("warehouse/show_partitions.sql", table=table, partition=matching)
     paths = (str(next(iter(row.values()))) for row in rows)

@@ -3,21 +3,23 @@ package leadhive.VERSION;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.util.Arrays;
+import java.util.BitSet;
 
 /** Trees as flat arrays, walked without a branch. For one thread. layout.py writes the file and describes it. */
 final class Forest {
     /** The inputs that sum() reads. NaN is a missing value. */
     final float[] row;
+    /** The leaf that sum() reached in each tree. */
+    final int[] places;
     private final int keyBits;
     private final long[] keys;
     private final int[] roots;
-    private final int[] places;
     private final long[] nodes;
     private final double[] leaves;
     private final int[] treesAtLevel;
     private final int[] listInputs;
     private final int[] listMissing;
-    private final int[][] lists;
+    private final BitSet[] lists;
 
     Forest(DataInputStream file) throws IOException {
         row = new float[file.readInt()];
@@ -33,12 +35,13 @@ final class Forest {
             nodes[node] = file.readLong();
             leaves[node] = file.readDouble();
         }
-        treesAtLevel = ints(file);
-        listInputs = ints(file);
-        listMissing = ints(file);
-        lists = new int[listInputs.length][];
+        treesAtLevel = Layout.ints(file);
+        listInputs = Layout.ints(file);
+        listMissing = Layout.ints(file);
+        lists = new BitSet[listInputs.length];
         for (int list = 0; list < lists.length; list++) {
-            lists[list] = ints(file);
+            lists[list] = new BitSet();
+            Arrays.stream(Layout.ints(file)).forEach(lists[list]::set);
         }
     }
 
@@ -76,16 +79,8 @@ final class Forest {
         }
         for (int list = 0; list < lists.length; list++) {
             float code = row[listInputs[list]];
-            boolean listed = code >= 0 && Arrays.binarySearch(lists[list], (int) code) >= 0;
+            boolean listed = code >= 0 && lists[list].get((int) code);
             keys[2 * row.length + list] = (Float.isNaN(code) ? listMissing[list] : listed ? 1L : 0L) << keyBits;
         }
-    }
-
-    private static int[] ints(DataInputStream file) throws IOException {
-        int[] values = new int[file.readInt()];
-        for (int at = 0; at < values.length; at++) {
-            values[at] = file.readInt();
-        }
-        return values;
     }
 }

@@ -4,6 +4,7 @@ import java.io.ByteArrayInputStream;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.lang.ref.SoftReference;
+import java.util.Arrays;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.hadoop.conf.Configuration;
@@ -17,19 +18,21 @@ import org.apache.hadoop.hive.ql.udf.generic.GenericUDF;
 import org.apache.hadoop.hive.serde2.io.DoubleWritable;
 import org.apache.hadoop.hive.serde2.objectinspector.ConstantObjectInspector;
 import org.apache.hadoop.hive.serde2.objectinspector.ObjectInspector;
-import org.apache.hadoop.hive.serde2.objectinspector.primitive.DoubleObjectInspector;
 import org.apache.hadoop.hive.serde2.objectinspector.primitive.PrimitiveObjectInspectorFactory;
 
 @Description(name = "leadhive_trees", value = "_FUNC_(url, input...) - the sum of the leaves of a compiled model")
-public final class SumOfTrees extends GenericUDF {
+public class SumOfTrees extends GenericUDF {
     // A file is named by its content, so the tasks of one JVM can share what the first has read.
     private static final Map<String, SoftReference<byte[]>> FILES = new ConcurrentHashMap<>();
+    // Loaded at once: Hive may go on using this class after it has closed the jar along with an earlier session.
+    private static final Class<?>[] PARTS = {Arguments.class, Forest.class, Layout.class, Reasons.class};
 
+    transient Forest forest;
+    transient Arguments arguments;
+    transient DoubleWritable total;
     private transient String url;
-    private transient DoubleObjectInspector[] readers;
+    private transient ObjectInspector[] readers;
     private transient Configuration configuration;
-    private transient Forest forest;
-    private transient DoubleWritable result;
 
     @Override
     public void configure(MapredContext context) {
@@ -37,35 +40,29 @@ public final class SumOfTrees extends GenericUDF {
     }
 
     @Override
-    public ObjectInspector initialize(ObjectInspector[] arguments) throws UDFArgumentException {
-        if (arguments.length == 0 || !(arguments[0] instanceof ConstantObjectInspector)) {
+    public ObjectInspector initialize(ObjectInspector[] call) throws UDFArgumentException {
+        if (call.length == 0 || !(call[0] instanceof ConstantObjectInspector)) {
             throw new UDFArgumentException("The first argument is the address of the model, as a constant.");
         }
-        url = String.valueOf(((ConstantObjectInspector) arguments[0]).getWritableConstantValue());
-        readers = new DoubleObjectInspector[arguments.length - 1];
-        for (int input = 0; input < readers.length; input++) {
-            if (!(arguments[input + 1] instanceof DoubleObjectInspector)) {
-                throw new UDFArgumentException("Argument " + (input + 2) + " must be a DOUBLE.");
-            }
-            readers[input] = (DoubleObjectInspector) arguments[input + 1];
-        }
+        url = String.valueOf(((ConstantObjectInspector) call[0]).getWritableConstantValue());
+        readers = Arrays.copyOfRange(call, 1, call.length);
         forest = null;
-        result = new DoubleWritable();
+        total = new DoubleWritable();
         return PrimitiveObjectInspectorFactory.writableDoubleObjectInspector;
     }
 
     @Override
-    public Object evaluate(DeferredObject[] arguments) throws HiveException {
+    public Object evaluate(DeferredObject[] call) throws HiveException {
         if (forest == null) {
-            forest = load();
+            try {
+                read(new DataInputStream(new ByteArrayInputStream(content())));
+            } catch (IOException error) {
+                throw new HiveException("The compiled model " + url + " cannot be read: " + error, error);
+            }
         }
-        float[] row = forest.row;
-        for (int input = 0; input < row.length; input++) {
-            Object value = arguments[input + 1].get();
-            row[input] = value == null ? Float.NaN : (float) readers[input].get(value);
-        }
-        result.set(forest.sum());
-        return result;
+        arguments.read(call, forest.row);
+        total.set(forest.sum());
+        return total;
     }
 
     @Override
@@ -73,16 +70,9 @@ public final class SumOfTrees extends GenericUDF {
         return getStandardDisplayString("leadhive_trees", children);
     }
 
-    private Forest load() throws HiveException {
-        try {
-            Forest loaded = new Forest(new DataInputStream(new ByteArrayInputStream(content())));
-            if (loaded.row.length != readers.length) {
-                throw new HiveException(url + " has " + loaded.row.length + " inputs, but got " + readers.length + ".");
-            }
-            return loaded;
-        } catch (IOException error) {
-            throw new HiveException("The compiled model " + url + " cannot be read: " + error, error);
-        }
+    void read(DataInputStream file) throws IOException {
+        arguments = new Arguments(file, readers);
+        forest = new Forest(file);
     }
 
     private byte[] content() throws IOException {

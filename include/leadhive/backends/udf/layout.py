@@ -1,4 +1,7 @@
-"""Trees as the file that Forest.java reads.
+"""A model as the file that the Java function reads: its arguments, its trees and, if wanted, what reasons need.
+
+An argument is a number, or a text with a list of categories. Each input of the trees names its argument and, for a
+text, has a value for each category, for any other text, and for NULL.
 
 A row becomes unsigned 32-bit keys that sort as their float32 values do: two for each input, with a missing value
 lowest and then highest, and a 0 or 1 for each list of categories.
@@ -8,20 +11,64 @@ the key to read. Adding that key to the middle part carries into the child's ind
 step is one addition and one shift. A leaf leads to itself. All is big-endian, and each array starts with its length.
 """
 
+import json
 import struct
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
 
-from leadhive.compiler.model import Node, Split, depth, splits
+from leadhive.backends.features import Feature
+from leadhive.compiler.contributions import change_in_mean
+from leadhive.compiler.model import Model, Node, Split, depth, splits
 from leadhive.errors import LeadhiveError
 
 _NODE = struct.Struct(">Qd")
+_STEP = struct.Struct(">iid")
 _KEYS = 2**32
 
 Listed = tuple[int, bool, frozenset[int]]
 
 
-def forest_file(roots: Sequence[Node], inputs: Sequence[int]) -> bytes:
-    """`inputs` are the model's inputs that the function is given, in order."""
+def model_file(model: Model, features: Sequence[Feature], lowest_explained: float | None = None) -> bytes:
+    """`features` are the function's arguments. `lowest_explained` is a sum of leaves, without the model's base."""
+    made_from = {name: index for index, feature in enumerate(features) for name in feature.inputs}
+    argument_of = {position: made_from[model.inputs[position]] for position in model.used_inputs}
+    # The deepest first, so that each level is walked by a leading run of the trees.
+    roots = sorted((tree.root for tree in model.trees), key=depth, reverse=True)
+    # Level by level through all trees, which keeps the most used nodes together.
+    nodes = list(roots)
+    for node in nodes:
+        nodes += [node.left, node.right] if isinstance(node, Split) else []
+    parts = [_arguments(model, features, argument_of), _forest(roots, nodes, model.used_inputs)]
+    if lowest_explained is not None:
+        names = (_text(json.dumps(feature.name, ensure_ascii=False)) for feature in features)
+        parts += [struct.pack(">d", lowest_explained), *names, _steps(roots, nodes, argument_of)]
+    return b"".join(parts)
+
+
+def _arguments(model: Model, features: Sequence[Feature], argument_of: Mapping[int, int]) -> bytes:
+    parts = [struct.pack(">i", len(features))]
+    for feature in features:
+        parts += [struct.pack(">i", -1 if feature.categories is None else len(feature.categories))]
+        parts += map(_text, feature.categories or ())
+    parts.append(_ints(list(argument_of.values())))
+    for position, argument in argument_of.items():
+        values = features[argument].inputs[model.inputs[position]]
+        parts.append(struct.pack(f">i{len(values)}f", len(values), *values))
+    return b"".join(parts)
+
+
+def _steps(roots: Sequence[Node], nodes: Sequence[Node], argument_of: Mapping[int, int]) -> bytes:
+    """For each node: its parent, the argument which that asks about, and the change in the mean leaf."""
+    steps = [_STEP.pack(0, 0, 0)] * len(roots) + [
+        _STEP.pack(index, argument_of[node.input], change_in_mean(node, child))
+        for index, node in enumerate(nodes)
+        if isinstance(node, Split)
+        for child in (node.left, node.right)
+    ]
+    return b"".join([struct.pack(">i", len(steps)), *steps])
+
+
+def _forest(roots: Sequence[Node], nodes: Sequence[Node], inputs: Sequence[int]) -> bytes:
     argument = {position: index for index, position in enumerate(inputs)}
     every_split = [split for root in roots for split in splits(root)]
     lists: dict[Listed, int] = {}
@@ -44,18 +91,13 @@ def forest_file(roots: Sequence[Node], inputs: Sequence[int]) -> bytes:
             threshold, key = 1, lists[node.input, node.missing_left, node.categories]
         return _NODE.pack((left_child << 32 | _KEYS - threshold) << key_bits | key, 0)
 
-    # The deepest first, so that each level is walked by a leading run of the trees.
-    trees = sorted(((depth(root), root) for root in roots), key=lambda tree: -tree[0])
-    # Level by level through all trees, which keeps the most used nodes together.
-    queue, nodes = [root for _, root in trees], []
-    for index, node in enumerate(queue):
-        nodes.append(packed(node, index, len(queue)))
-        queue += [node.left, node.right] if isinstance(node, Split) else []
+    depths = [depth(root) for root in roots]
+    left_children = accumulate((2 * isinstance(node, Split) for node in nodes), initial=len(roots))
     return b"".join(
         [
-            struct.pack(">4i", len(inputs), key_bits, len(trees), len(nodes)),
-            *nodes,
-            _ints([sum(levels > level for levels, _ in trees) for level in range(trees[0][0])]),
+            struct.pack(">4i", len(inputs), key_bits, len(roots), len(nodes)),
+            *map(packed, nodes, range(len(nodes)), left_children),
+            _ints([sum(levels > level for levels in depths) for level in range(depths[0])]),
             _ints([argument[position] for position, _, _ in lists]),
             _ints([not missing_left for _, missing_left, _ in lists]),
             *(_ints(sorted(codes)) for _, _, codes in lists),
@@ -70,3 +112,7 @@ def _key(number: float) -> int:
 
 def _ints(values: Sequence[int]) -> bytes:
     return struct.pack(f">{len(values) + 1}i", len(values), *values)
+
+
+def _text(text: str) -> bytes:
+    return struct.pack(">i", len(text.encode())) + text.encode()
