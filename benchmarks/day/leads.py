@@ -1,16 +1,42 @@
 """The leads that a day is timed on: 20 numbers, 10 categories and a label."""
 
+from datetime import date
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+if TYPE_CHECKING:
+    from leadhive.warehouse.session import Warehouse
+
+FIRST_DAY, TABLE = date(2022, 6, 1), "leadhive.leads"
 NUMBERS = [f"number_{position}" for position in range(20)]
 # Each with its number of values.
 CATEGORIES = {f"category_{position}": size for position, size in enumerate([3, 4, 5, 6, 8, 10, 15, 20, 30, 50])}
 COLUMNS = {"id": "STRING", "won": "INT", **dict.fromkeys(NUMBERS, "DOUBLE"), **dict.fromkeys(CATEGORIES, "STRING")}
 ROWS_PER_FILE = 250_000
+
+
+def config(**settings: Any) -> dict[str, Any]:
+    features = dict.fromkeys(NUMBERS, "number") | dict.fromkeys(CATEGORIES, "category")
+    return {
+        "start_date": FIRST_DAY,
+        "sources": {"leads": {"table": TABLE, "holds": "daily", "id": "id", "day": "p_date"}},
+        "scorers": {
+            "bench": {"source": "leads", "label": "won", "features": features, "retrain_every": 365, **settings}
+        },
+    }
+
+
+def create_source(warehouse: "Warehouse", files: Path, days: list[date]) -> None:
+    """Every day reads the same files."""
+    columns = ", ".join(f"{name} {type_}" for name, type_ in COLUMNS.items())
+    warehouse.execute("CREATE DATABASE IF NOT EXISTS leadhive")
+    warehouse.execute(f"CREATE TABLE {TABLE} ({columns}) PARTITIONED BY (p_date STRING) STORED AS PARQUET")
+    for day in days:
+        warehouse.execute(f"ALTER TABLE {TABLE} ADD PARTITION (p_date='{day}') LOCATION '{files.as_uri()}'")
 
 
 def write(folder: Path, count: int) -> None:

@@ -20,11 +20,12 @@ from scipy.special import expit
 from spark_session import arrow_session
 
 from leadhive.backends import Explained, margins, reasons
+from leadhive.compiler import read_model, to_sql
 from leadhive.local.engine import LAUNCHERS, Engine
 from leadhive.warehouse.session import Warehouse
 from leadhive.warehouse.storage import at
 
-FORMS = ["limit", "udf", "sql", "transform", "arrow", "reasons", "usual", "tuned"]
+FORMS = ["limit", "udf", "sql", "transform", "arrow", "reasons", "compiled", "usual", "tuned"]
 CHECKED_ROWS = 2000
 # Each is the time of the first form over that of the second.
 RATIOS = [
@@ -33,6 +34,7 @@ RATIOS = [
     ("udf", "transform"),
     ("sql", "transform"),
     ("usual", "sql"),
+    ("usual", "compiled"),
     ("tuned", "sql"),
     ("reasons", "sql"),
 ]
@@ -77,6 +79,9 @@ class Bench:
     def _query(self, warehouse: Warehouse, form: str, table: str) -> str:
         if form == "limit":
             return peers.no_model(table)
+        if form == "compiled":
+            select = to_sql(read_model(self._file), table, "id", margins=True)
+            return f"SELECT id, prediction AS margin FROM ({select}) AS compiled"
         if form == "tuned":
             warehouse.tune(warehouse.dialect.model_settings)
         if form in ("usual", "tuned"):
