@@ -6,10 +6,13 @@ import secrets
 import time
 from contextlib import contextmanager
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
 
+from leadhive.local.runner import Runner
+from leadhive.models import featurizing
 from leadhive.warehouse import storage
 from leadhive.warehouse.loading import load
 from leadhive.warehouse.publishing import publish_rows
@@ -144,6 +147,26 @@ def test_a_day_of_every_batch_dag_gives_the_embedded_engines_rows(day, embedded)
     for table in COMPARED:
         assert day.rows[table], table
         assert day.rows[table] == [pytest.approx(row, abs=1e-12) for row in embedded.rows[table]], table
+
+
+def test_a_day_without_training_starts_few_jobs_in_few_applications(cluster, tmp_path, monkeypatch):
+    """This cluster lends all sessions one application. Elsewhere, each task that starts a job gets its own."""
+    monkeypatch.setattr(featurizing, "SAMPLED_LEADS", 300)
+    database, started = f"lean_{secrets.token_hex(3)}", {}
+    day = Day(cluster.connection_of(LOGIN, role="admin"), database, tmp_path, **on_hdfs())
+    day.settings |= config(f"{database}.leads", scoring="auto", reasons=["A", "B"]) | {"tags": {}, "population": None}
+    rows = by_day({june(1): leads(), june(2): leads(seed=1)})
+    rows = rows.cast(pa.schema(f.with_type(pa.string()) if "string" in str(f.type) else f for f in rows.schema))
+    with day.team() as team:
+        load(team.on(june(1)), "leads", rows.schema, rows.to_batches(), len(rows), day_column="p_date")
+        team.run("scoring", june(1))
+        results = Runner(on_task=lambda task: started.update({task: cluster.jobs()})).run("scoring", june(2))
+    jobs = dict(zip(started, np.diff([*started.values(), cluster.jobs()]).tolist(), strict=True))
+    print(jobs)
+    assert results["predict"]["backend"] == "udf"
+    assert jobs["scoring.predict"] > 0
+    assert sum(jobs.values()) <= 12, jobs
+    assert sum(map(bool, jobs.values())) <= 5, jobs
 
 
 @on_hive_3

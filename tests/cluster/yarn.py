@@ -118,6 +118,10 @@ class Cluster:
         found = self.daemons["nodemanager"].process().children(recursive=True)
         return [each for each in found if each.name() == "java" and any("TezChild" in word for word in each.cmdline())]
 
+    def jobs(self):
+        """How many Tez has started: each gets a log of its own."""
+        return len([file for file in (self.folder / "logs").rglob("syslog_dag_*") if "post" not in file.name])
+
     def _sites(self, hive_path, port, settings):
         jvm = " ".join(_JVM)
         return {
