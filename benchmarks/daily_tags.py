@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from harness import project_on_fresh_engine, seconds
+from harness import Profile, project_on_fresh_engine, seconds
 
 DAYS = [date(2022, 3, 1) + timedelta(days=offset) for offset in range(91)]
 WINDOW, EVENTS_PER_USER_DAY = 90, 20
@@ -72,7 +72,12 @@ def main(events: int) -> None:
         warehouse.execute("MSCK REPAIR TABLE leadhive.events")
         print(f"{warehouse.dialect.name}, {events:,} events in the window")
         print(f"First run, which builds the partials: {seconds(partial(runner.run, 'user_tags', DAYS[-2])):.1f} s")
-        print(f"The next day's whole run: {seconds(partial(runner.run, 'user_tags', DAYS[-1])):.1f} s")
+        runner.run("user_profile", DAYS[-2])
+        for dag_id in ("user_tags", "user_profile"):
+            profile = Profile()
+            taken = seconds(partial(Runner(on_task=profile.start_task).run, dag_id, DAYS[-1]))
+            print(f"The next day's whole {dag_id}: {taken:.1f} s, {profile.statements} statements")
+            profile.show(6)
         tables = {}
 
         def aggregate() -> None:

@@ -1,9 +1,10 @@
-"""What the benchmarks of tags and imports share: a fresh engine, a project on it, and a clock."""
+"""What the benchmarks of whole runs share: a fresh engine, a project on it, a clock and a profile."""
 
 import logging
 import os
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -40,3 +41,29 @@ def seconds(work: Callable[[], object]) -> float:
     started = time.perf_counter()
     work()
     return time.perf_counter() - started
+
+
+class Profile(logging.Handler):
+    """Adds up a day's seconds by task and template, from the session's log."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.task, self.statements, self.spent = "", 0, Counter()
+        self._running = ("", 0.0)
+
+    def start_task(self, name: str) -> None:
+        self.task = name.partition(".")[2]
+        log = logging.getLogger("leadhive.warehouse.session")
+        log.handlers, log.propagate = [self], False
+        log.setLevel(logging.INFO)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.msg.startswith("Running"):
+            self._running = (f"{self.task}: {record.args[0]}", time.perf_counter())
+            self.statements += 1
+        elif record.msg.startswith("Done"):
+            self.spent[self._running[0]] += time.perf_counter() - self._running[1]
+
+    def show(self, slowest: int) -> None:
+        for name, spent in self.spent.most_common(slowest):
+            print(f"{spent:9.1f}  {name[:150]}", flush=True)

@@ -5,11 +5,8 @@ LEADHIVE_ENGINE chooses the engine.
 
 import argparse
 import json
-import logging
 import resource
 import sys
-import time
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import date, timedelta
@@ -21,7 +18,7 @@ import numpy as np
 import yaml
 from day import leads, peer
 from day.command import timed
-from harness import project_on_fresh_engine, seconds
+from harness import Profile, project_on_fresh_engine, seconds
 from scoring.spark_session import arrow_session
 
 if TYPE_CHECKING:
@@ -33,28 +30,6 @@ FORMS = {
     "transform": {"scoring": "transform"},
     "udf_all_reasons": {"scoring": "udf", "reasons": list("ABCDF")},
 }
-
-
-class Profile(logging.Handler):
-    """Adds up a day's seconds by task and template, from the session's log."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.task, self.statements, self.spent = "", 0, Counter()
-        self._running = ("", 0.0)
-
-    def start_task(self, name: str) -> None:
-        self.task = name.partition(".")[2]
-        log = logging.getLogger("leadhive.warehouse.session")
-        log.handlers, log.propagate = [self], False
-        log.setLevel(logging.INFO)
-
-    def emit(self, record: logging.LogRecord) -> None:
-        if record.msg.startswith("Running"):
-            self._running = (f"{self.task}: {record.args[0]}", time.perf_counter())
-            self.statements += 1
-        elif record.msg.startswith("Done"):
-            self.spent[self._running[0]] += time.perf_counter() - self._running[1]
 
 
 @contextmanager
@@ -119,8 +94,7 @@ def main() -> None:
             taken = seconds(partial(Runner(on_task=profile.start_task).run, "bench", next(waiting)))
             memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
             print(f"{form}: {taken:.1f} s, {profile.statements} statements, {memory:.0f} MiB at most", flush=True)
-            for name, spent in profile.spent.most_common(options.profile):
-                print(f"{spent:9.1f}  {name[:150]}", flush=True)
+            profile.show(options.profile)
             return taken
 
         warm = {form: [run_day(form) for _ in range(options.days)][-1] for form in options.forms}
