@@ -12,7 +12,7 @@ import pyarrow as pa
 import pytest
 
 from leadhive.local.runner import Runner
-from leadhive.models import featurizing
+from leadhive.models import featurizing, verification
 from leadhive.warehouse import storage
 from leadhive.warehouse.loading import load
 from leadhive.warehouse.publishing import publish_rows
@@ -152,6 +152,7 @@ def test_a_day_of_every_batch_dag_gives_the_embedded_engines_rows(day, embedded)
 def test_a_day_without_training_starts_few_jobs_in_few_applications(cluster, tmp_path, monkeypatch):
     """This cluster lends all sessions one application. Elsewhere, each task that starts a job gets its own."""
     monkeypatch.setattr(featurizing, "SAMPLED_LEADS", 300)
+    monkeypatch.setattr(verification, "VERIFIED_ROWS", 100)
     database, started = f"lean_{secrets.token_hex(3)}", {}
     day = Day(cluster.connection_of(LOGIN, role="admin"), database, tmp_path, **on_hdfs())
     day.settings |= config(f"{database}.leads", scoring="auto", reasons=["A", "B"]) | {"tags": {}, "population": None}
