@@ -100,7 +100,9 @@ def main() -> None:
         warm = {form: [run_day(form) for _ in range(options.days)][-1] for form in options.forms}
         (metadata,) = folder.rglob("metadata.json")
         with peer_job(warehouse, metadata.parent, files) as job:
-            by_peer = [seconds(job) for _ in range(options.days)]
+            # On Spark the peer has a JVM of its own, which no training day has warmed up.
+            runs = max(options.days, 2 if warehouse.dialect.name == "spark" else 1)
+            by_peer = [seconds(job) for _ in range(runs)]
         print(f"peer: {', '.join(f'{each:.1f} s' for each in by_peer)}")
         refuse_other_results(warehouse, days[-1], options.rows)
         for form, taken in warm.items():

@@ -1,5 +1,6 @@
 """`leadhive score`."""
 
+import importlib
 import os
 import tempfile
 from datetime import date
@@ -110,6 +111,8 @@ def _config(found: "Inferred", algorithm: str) -> dict[str, Any]:
 
 
 def _score(space: Workspace, rows: "pa.Table", out: Path) -> dict[str, Any]:
+    # For the task train, while the engine is still starting.
+    importlib.import_module("leadhive.models.training_calendar")
     runner, day = space.runner, space.project.start_date
     from leadhive.warehouse.loading import load
     from leadhive.warehouse.tables import drop_database
@@ -118,7 +121,8 @@ def _score(space: Workspace, rows: "pa.Table", out: Path) -> dict[str, Any]:
         console.progress(f"Loading {len(rows):,} rows")
         with space.session() as session:
             load(session, "leads", rows.schema, rows.to_batches(), len(rows))
-        results = runner.run(SCORER, day)
+        # A file cannot drift from itself, and has no earlier day.
+        results = runner.run(SCORER, day, without="monitor")
         _write(space, day, rows[_ID].to_pylist(), out)
     finally:
         with space.session() as session:

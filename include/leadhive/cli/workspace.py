@@ -1,5 +1,6 @@
 """What a command needs in order to reach Hive and to run DAGs. Airflow is imported only inside it."""
 
+import atexit
 import gc
 import os
 import tempfile
@@ -60,6 +61,8 @@ def workspace(
 ) -> Iterator[Workspace]:
     # Airflow makes millions of lasting objects as it starts, which the collector would walk again and again.
     gc.set_threshold(100_000)
+    # It would also walk them once more as Python exits.
+    atexit.register(gc.freeze)
     with ExitStack() as stack:
         connection, engine = users_connection(project.connection), None
         if not connection:

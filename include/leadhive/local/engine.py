@@ -50,6 +50,8 @@ class Engine:
         if for_small_data:
             # Until the data is large, the optimizing compiler costs more time than it saves.
             options = [os.environ.get("JAVA_TOOL_OPTIONS"), "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"]
+            # Much of a short run is loading classes, which are the engine's own and need no checking.
+            options.append("-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote")
             environment["JAVA_TOOL_OPTIONS"] = " ".join(filter(None, options))
         # Scripts that the server runs must find this Python and its packages.
         path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)])

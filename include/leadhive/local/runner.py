@@ -6,9 +6,11 @@ from datetime import UTC, date, datetime
 from functools import cache
 from typing import Any
 
+import httpx
 from airflow.listeners.listener import get_listener_manager
 from airflow.sdk import DAG, Context
 from airflow.sdk.exceptions import AirflowFailException, AirflowSensorTimeout, AirflowTaskTimeout, ParamValidationError
+from airflow.sdk.execution_time.supervisor import in_process_api_server
 from airflow.utils import db
 
 from leadhive import build_dags, paths
@@ -30,7 +32,7 @@ class Runner:
         self._results: dict[str, Any] = {}
         self._on_task = on_task
         self._on_terminate = signal.getsignal(signal.SIGTERM)
-        _create_database()
+        _start_airflow()
         for task in (task for dag in self.dags.values() for task in dag.tasks):
             assert isinstance(task, WarehouseTask)
             task.retries = 0
@@ -51,9 +53,15 @@ class Runner:
         return self.dags[dag_id]
 
     def run(
-        self, dag_id: str, day: date | None, conf: Mapping[str, Any] | None = None, *, as_backfill: bool = False
+        self,
+        dag_id: str,
+        day: date | None,
+        conf: Mapping[str, Any] | None = None,
+        *,
+        as_backfill: bool = False,
+        without: str | None = None,
     ) -> dict[str, Any]:
-        """What each task returned, by task id."""
+        """What each task returned, by task id. `without` names one that is not run."""
         dag, conf = self.dag(dag_id), {**(conf or {}), **({"day": day.isoformat()} if day else {})}
         for task in dag.tasks:
             assert isinstance(task, WarehouseTask)
@@ -63,7 +71,7 @@ class Runner:
         self._results = {}
         now = datetime.now(UTC)
         try:
-            run = dag.test(run_after=now, logical_date=now, run_conf=conf)
+            run = dag.test(run_after=now, logical_date=now, run_conf=conf, mark_success_pattern=without)
         finally:
             # As a scheduler does. OpenLineage's processes would otherwise use the database while it is being removed.
             get_listener_manager().hook.before_stopping(component=self)
@@ -105,8 +113,10 @@ def params_of(dag: DAG, conf: Mapping[str, Any]) -> dict[str, Any]:
 
 
 @cache
-def _create_database() -> None:
+def _start_airflow() -> None:
     db.initdb()
+    # The first request to the tasks' API builds its routes, which takes seconds. Now the engine is still starting.
+    httpx.Client(transport=in_process_api_server().transport).get("http://in-process.invalid/health")
 
 
 def _name(context: Context) -> str:

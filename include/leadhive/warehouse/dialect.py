@@ -80,6 +80,8 @@ SPARK = Dialect(
         "spark.sql.debug.maxToStringFields": "100000",
         # The JVM only interprets a longer method. With this limit, Spark generates several short ones instead.
         "spark.sql.codegen.hugeMethodLimit": "8000",
+        # LOWER as in Java, and so as on Hive. Spark 4's own takes seconds to set up in each process.
+        "spark.sql.icu.caseMappings.enabled": "false",
     },
     required_settings={
         # With Spark's own writer, overwrites of different partitions at the same time lose data.
