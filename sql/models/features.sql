@@ -10,11 +10,17 @@ LOWER(TRIM(CAST({{ value }} AS STRING)))
 {%- endmacro %}
 {# A whole number matches however many zeros its type puts after the point. #}
 {% macro is_any(value, choices, is_whole=false) -%}
-{% if is_whole %}CAST({{ value }} AS STRING){% else %}REGEXP_REPLACE({{ plain(value) }}, '^(-?[0-9]+)[.]0+$', '$1'){% endif %} IN (
-{%- for choice in choices | map('trim') | map('lower') %}
+{% set spelled = [] %}
+{% for choice in choices | map('trim') | map('lower') %}
 {% set whole, _, decimals = choice.partition('.') %}
-{{ (whole if whole.lstrip('-').isdigit() and decimals and not decimals.strip('0') else choice) | literal }}{{ ', ' if not loop.last }}
-{%- endfor %})
+{% set _ = spelled.append(whole if whole.lstrip('-').isdigit() and decimals and not decimals.strip('0') else choice) %}
+{% endfor %}
+{% if is_whole %}
+{# As numbers, which is much quicker. #}
+({% for choice in spelled if choice | int | string == choice and choice | int | abs < 2 ** 63 %}{{ value }} = {{ choice }}L OR {% endfor %}FALSE)
+{%- else %}
+REGEXP_REPLACE({{ plain(value) }}, '^(-?[0-9]+)[.]0+$', '$1') IN {{ list_of(spelled) }}
+{%- endif %}
 {%- endmacro %}
 {% set starts_on = as_day(label.start | identifier) if label.start and not label.is_each_day else day | literal %}
 SELECT

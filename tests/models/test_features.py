@@ -70,6 +70,21 @@ def test_a_labels_values_are_mapped_and_unknown_ones_are_refused(team, given):
         leads.refuse_bad_labels(leads.as_of(june(1)))
 
 
+@pytest.mark.template("models/features.sql")
+def test_a_label_of_whole_numbers_means_what_the_same_text_does(team, given):
+    stages = [1, 0, -2, None]
+    rows = {"id": list("abcd"), "stage": stages, "text": [each if each is None else str(each) for each in stages]}
+    table = given("leads", rows | {"x": [1, 2, 3, 4]})
+    for settings, expected in [
+        ({}, [1, 0, -1, None]),
+        ({"won": ["-2.0", "01", "won"]}, [0, 0, 1, None]),
+        ({"won": ["yes"], "lost": ["0"]}, [None, 0, None, None]),
+    ]:
+        for column in ("stage", "text"):
+            query = leads_of(team, table, june(1), {"of": column, **settings}, {"x": "number"}).as_of(june(1))
+            assert [label for _, label in picked(team, query, "id, label")] == expected
+
+
 @pytest.mark.template("models/label_in_time.sql")
 def test_an_outcome_counts_within_the_horizon_and_none_only_once_it_has_passed(team, given):
     created = {"early": 1, "edge": 3, "late": 3, "before": 4, "none": 5, "young_won": 8, "young": 6, "future": 6}

@@ -46,7 +46,8 @@ class Dialect:
 
 HIVE = Dialect(
     name="hive",
-    session_settings={"hive.stats.autogather": "false"},
+    # Unlike Spark, Hive does not compress by default.
+    session_settings={"hive.stats.autogather": "false", "parquet.compression": "SNAPPY"},
     # Hive would answer a count from statistics that may be stale.
     required_settings={"hive.compute.query.using.stats": "false"},
     # For a plain read, cost-based planning and holding the rows back only add time.
