@@ -20,5 +20,5 @@ class JarHook(BuildHookInterface):
         jar = runpy.run_path(str(source / _UDF / "jar.py"))
         try:
             build_data["force_include"][str(jar["built"]())] = f"{_UDF}/{jar['NAME']}"
-        except jar["LeadhiveError"] as error:
+        except (jar["LeadhiveError"], OSError) as error:
             self.app.display_warning(f"The wheel will lack the UDF's jar. {error}")

@@ -9,7 +9,7 @@ from leadhive.errors import LeadhiveError
 from leadhive.models import explaining, featurizing, steps, verification
 from leadhive.models.leads import Leads
 from leadhive.warehouse.run import connect
-from leadhive.warehouse.tables import drop_partitions
+from leadhive.warehouse.tables import drop_partitions, may_be_view
 from tests.support import needs
 from tests.support.leads import by_day, config, leads
 from tests.support.team import june
@@ -101,11 +101,15 @@ def test_transform_agrees_with_the_native_model_when_its_inputs_are_a_view(team,
 @pytest.mark.hive_is_full
 def test_a_source_that_changes_under_a_run_or_lost_predictions_leave_the_published_day(team, given):
     def read_from(name, frame):
-        team.configure(**config(given(name, by_day({june(1): frame}), "p_date")))
+        team.configure(**config(given(name, by_day({june(1): frame}), "p_date"), reasons=["A"]))
 
     read_from("leads", leads())
     results = run(team, TO_GRADES)
     before, last = team.rows("scoring_grade"), results["predict"]
+    read_from("reloaded", leads(shift=1))
+    with pytest.raises(LeadhiveError, match="have changed since they were scored"):
+        run(team, [steps.grade], results)
+    read_from("as_it_was", leads())
     drop_partitions(team.warehouse, last["table"], [last["partition"]])
     with pytest.raises(LeadhiveError, match="0 of 600 leads got a result"):
         run(team, [steps.grade], results)
@@ -134,3 +138,5 @@ def test_sparse_features_are_counted_in_all_leads_and_only_plain_sources_are_rea
     for settings in (config(f"{table}_view"), config(table, score_where="visits > (SELECT 0)")):
         team.configure(**settings)
         assert not Leads(team.on(june(1)), "scoring").are_plain
+    team.warehouse.execute(f"USE {team.warehouse.database}")
+    assert [may_be_view(team.warehouse, name) for name in ("leads", "Leads_View")] == [False, True]

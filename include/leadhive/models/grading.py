@@ -8,6 +8,7 @@ from leadhive.errors import LeadhiveError
 from leadhive.models.explaining import explained
 from leadhive.models.featurizing import Featured
 from leadhive.models.leads import Leads
+from leadhive.models.verification import refuse_changed_source
 from leadhive.models.versions import Version
 from leadhive.warehouse.checks import refuse_bad_ids
 from leadhive.warehouse.run import Run
@@ -36,6 +37,7 @@ def graded(
             which = {"predicted": predicted, "bounds": bounds, "grades": scorer.reasons}
             chosen = warehouse.render("models/to_explain.sql", featured=featured.rows, **which)
             joined = stack.enter_context(explained(run, version, chosen))
+            refuse_changed_source(run, version, featured)
         query = warehouse.render(
             template,
             predicted=predicted,

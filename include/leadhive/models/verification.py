@@ -29,6 +29,21 @@ def refuse_miscounted(found: Mapping[str, int], featurized: Mapping[str, int]) -
         )
 
 
+def refuse_changed_source(run: Run, version: Version, featured: Featured) -> None:
+    """For a task that has read the source again, and whose results nothing else compares with the stored sample."""
+    if featured.rows == featured.stored:
+        return
+    share, types = VERIFIED_ROWS / featured.row_count, version.metadata.types
+    now, before = (
+        fetch_share(run.warehouse, rows, types, share).set_index("id").sort_index()
+        for rows in (featured.rows, featured.stored)
+    )
+    if not now.equals(before):
+        raise LeadhiveError(
+            "The leads have changed since they were scored, so nothing is published. Clear the run from featurize."
+        )
+
+
 def largest_difference(run: Run, version: Version, featured: Featured, predicted: str) -> float:
     """The two samples are joined here, since Hive needs no job to fetch each alone."""
     share, warehouse = VERIFIED_ROWS / featured.row_count, run.warehouse
