@@ -3,11 +3,12 @@
 import math
 from contextlib import ExitStack
 
-from leadhive.config.scorers import GRADES, Bounds, TopShares
+from leadhive.config.scorers import Bounds, TopShares
 from leadhive.errors import LeadhiveError
 from leadhive.models.explaining import explained
 from leadhive.models.featurizing import Featured
 from leadhive.models.leads import Leads
+from leadhive.models.prediction import lowest_probability
 from leadhive.models.verification import refuse_changed_source
 from leadhive.models.versions import Version
 from leadhive.warehouse.checks import refuse_bad_ids
@@ -29,8 +30,7 @@ def graded(
     """The day's rows, known to be one for each lead. From `explained_from` on, the predictions have their reasons."""
     scorer, warehouse, template = leads.scorer, run.warehouse, "models/grade.sql"
     bounds = lower_bounds(warehouse, scorer.grades, predicted, featured.row_count)
-    lowest = min(([*bounds, 0.0][GRADES.index(grade)] for grade in scorer.reasons), default=None)
-    came_with_scores = explained_from is not None and explained_from <= (lowest or 0)
+    came_with_scores = explained_from is not None and explained_from <= lowest_probability(scorer.reasons, bounds)
     is_replaced, joined = warehouse.is_replaced(template), None
     with ExitStack() as stack:
         if scorer.reasons and (is_replaced or not came_with_scores):

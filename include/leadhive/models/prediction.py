@@ -47,6 +47,11 @@ def predict(run: Run, leads: Leads, version: Version, rows: Query, partition: Ma
     return _Scoring(run, leads, version, model, backend).write(rows, partition)
 
 
+def lowest_probability(grades: Sequence[str], bounds: Sequence[float]) -> float:
+    """At which a lead gets one of `grades`, or 0 if there are none. `bounds` are those of A to D."""
+    return min((bound for grade, bound in zip(GRADES, [*bounds, 0.0], strict=True) if grade in grades), default=0.0)
+
+
 def encoded(
     run: Run, version: Version, rows: str, keep: Sequence[str] = (), shown: Mapping[str, str] | None = None
 ) -> Query:
@@ -92,8 +97,7 @@ class _Scoring:
         if self.backend != "udf" or not scorer.reasons or scorer.label.classes:
             return None
         # The bounds of grades by shares are known only afterwards, so then every lead is explained.
-        bounds = [*scorer.grades.in_order, 0.0] if isinstance(scorer.grades, Bounds) else [0.0] * len(GRADES)
-        return min(bounds[GRADES.index(grade)] for grade in scorer.reasons)
+        return lowest_probability(scorer.reasons, scorer.grades.in_order) if isinstance(scorer.grades, Bounds) else 0.0
 
     def _probabilities(self, rows: Query, keep: Sequence[str] = (), explained_from: float | None = None) -> Query:
         warehouse, recipe, storage = self.run.warehouse, self.version.metadata.recipe, self.run.artifacts / "scoring"
