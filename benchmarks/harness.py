@@ -1,11 +1,13 @@
 """What the benchmarks of whole runs share: a fresh engine, a project on it, a clock and a profile."""
 
 import logging
+import multiprocessing
 import os
 import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -41,6 +43,18 @@ def seconds(work: Callable[[], object]) -> float:
     started = time.perf_counter()
     work()
     return time.perf_counter() - started
+
+
+def _measured(work: Callable[[], object]) -> tuple[float, float]:
+    took = seconds(work)
+    status = dict(line.split(":") for line in Path(f"/proc/{os.getpid()}/status").read_text().splitlines())
+    return took, int(status["VmHWM"].split()[0]) * 1024 / 1e6
+
+
+def apart(work: Callable[[], object]) -> tuple[float, float]:
+    """Seconds and peak megabytes."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_measured, work).result()
 
 
 class Profile(logging.Handler):

@@ -3,16 +3,12 @@
 Each runs in a process of its own, whose peak memory is reported. Usage: python benchmarks/import_ids.py [IDS]
 """
 
-import multiprocessing
-import os
 import sys
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from datetime import date
 from functools import partial
 from pathlib import Path
 
-from harness import project_on_fresh_engine, seconds
+from harness import apart, project_on_fresh_engine
 
 DAY = date(2022, 6, 1)
 
@@ -50,18 +46,6 @@ def with_pandas(folder: Path) -> None:
     import pandas as pd
 
     pd.read_csv(folder / "uploads" / "ids.csv", dtype=str).drop_duplicates().to_parquet(folder / "ids.parquet")
-
-
-def _measured(work: Callable[[], object]) -> tuple[float, float]:
-    took = seconds(work)
-    status = dict(line.split(":") for line in Path(f"/proc/{os.getpid()}/status").read_text().splitlines())
-    return took, int(status["VmHWM"].split()[0]) * 1024 / 1e6
-
-
-def apart(work: Callable[[], object]) -> tuple[float, float]:
-    """Seconds and peak megabytes."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(_measured, work).result()
 
 
 def main(count: int) -> None:

@@ -1,9 +1,10 @@
-"""Exports the users or leads of a published day that a filter on tags and grades selects.
+"""Exports the users or leads of a published day that a filter on tags, grades and columns selects.
 
 ```json
 [{"tag": "fans_count", "op": ">", "value": 1000}, {"scorer": "lead_scoring", "grades": ["A", "B"]}]
 ```
 
+The Audiences page builds such a filter without JSON. `{"column": ...}` reads one of the source's own columns.
 All conditions of a list must hold. `{"any": [...]}`, `{"all": [...]}` and `{"not": {...}}` combine them. The ops are
 `=`, `!=`, `<`, `<=`, `>`, `>=`, `in`, `contains`, `is_empty` and `is_set`.
 
@@ -18,14 +19,15 @@ from collections.abc import Iterator
 from airflow.sdk import DAG, Param
 
 from leadhive.audiences import export
+from leadhive.config.audiences import USERS
 from leadhive.config.project import Project
 from leadhive.operators.dag import new_dag
-from leadhive.operators.params import accept_param, day_param, list_param
+from leadhive.operators.params import accept_param, day_param, list_param, text_param
 from leadhive.operators.tasks import Tasks
 
 
 def build(project: Project) -> Iterator[DAG]:
-    subjects = [export.USERS] * bool(project.population) + project.graded_scorers
+    subjects = [USERS] * bool(project.population) + project.graded_scorers
     if not subjects:
         return
     params = {
@@ -38,7 +40,13 @@ def build(project: Project) -> Iterator[DAG]:
         ),
         "of": Param(subjects[0], type="string", enum=subjects, title="Of", description="Users, or a scorer's leads."),
         "filter": Param([], type=["array", "object", "null"], items={"type": "object"}, title="Filter"),
-        "columns": list_param("Columns", "The tags to export beside the id, one a line."),
+        "only_open": Param(False, type="boolean", title="Only open leads"),
+        "without": list_param("Without", "Audiences of the YAML whose members are left out, one a line."),
+        "rank_by": list_param("Rank by", "Tags, columns or scorers, whose product ranks. Empty for the best grade."),
+        "top": Param(None, type=["null", "integer"], minimum=1, title="Top", description="Only this many of the best."),
+        "per": text_param("Per", "A column or tag, such as owner, for a top of its own for each value."),
+        "only_new": Param(False, type="boolean", title="Only new", description="Since the day before, or `since`."),
+        "columns": list_param("Columns", "Tags, the source's columns, reasons or trend, one a line."),
         "format": Param("csv", type="string", enum=["csv", "xlsx", "table"], title="Format"),
         "since": day_param("Since", "An earlier published day, to see who joined and who left."),
         "accept": accept_param("fewer_rows"),

@@ -17,6 +17,7 @@ _DAG_FILES = (
     "scorer",
     "realtime_sync",
     "user_profile",
+    "audiences",
     "housekeeping",
     "import_tag",
     "export_audience",

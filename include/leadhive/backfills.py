@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 
 from leadhive import airflow_db
+from leadhive.audiences.schema import AudienceTables
 from leadhive.config.project import Project
 from leadhive.models.schema import ScorerTables
 from leadhive.tags.schema import TagTables
@@ -16,6 +17,8 @@ def main_outputs(project: Project) -> dict[str, str]:
     tables = {name: ScorerTables(project, name).results.name for name in project.scorers}
     if project.population:
         tables = {"user_tags": TagTables(project).base, **tables, "user_profile": TagTables(project).profile}
+    if project.audiences:
+        tables["audiences"] = AudienceTables(project).summary.name
     return {project.dag_prefix + name: table for name, table in tables.items()}
 
 

@@ -43,6 +43,9 @@ def remove_working_data(run: Run) -> None:
     for folder in (storage.location(run.project, "uploads") / storage.FROM_PAGE).children():
         if is_old(folder.name):
             folder.remove()
+    for folder in run.deliveries.children():
+        if folder.name < str(limit.date()):
+            folder.remove()
     for table in _made_by_leadhive(run):
         if table.endswith(("_featured", "_predicted")) and "p_run" in describe(warehouse, table).partition_keys:
             drop_partitions(warehouse, table, [each for each in partitions(warehouse, table) if is_old(each["p_run"])])

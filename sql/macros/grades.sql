@@ -5,6 +5,15 @@
 CASE {% for bound in bounds %}WHEN {{ probability }} >= {{ bound | double }} THEN '{{ 'ABCD'[loop.index0] }}' {% endfor %}WHEN {{ probability }} >= 0 THEN 'F' END
 {%- endmacro %}
 
+{# Keeps a grade between the two letters that an override's verdict starts with. #}
+{% macro overridden(grade, verdict) -%}
+CASE
+        WHEN {{ grade }} < SUBSTR({{ verdict }}, 1, 1) THEN SUBSTR({{ verdict }}, 1, 1)
+        WHEN {{ grade }} > SUBSTR({{ verdict }}, 2, 1) THEN SUBSTR({{ verdict }}, 2, 1)
+        ELSE {{ grade }}
+    END
+{%- endmacro %}
+
 {# The rule of models/sampling.py: a fifth by id, or the newest rows for a label in time.
    Of the leads that began after `last_start`, only the winners have a label yet, so they cannot measure a model.
    Those from before `since` are never learned from, and are open only while their horizon lasts. #}

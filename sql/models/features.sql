@@ -45,7 +45,7 @@ SELECT
     END AS label
 {% endif %}
 {% for name, feature in features.items() %}
-{% set value = '(' ~ feature.sql ~ '\n)' if feature.sql else feature.days_since | identifier if feature.days_since else input(feature) %}
+{% set value = '(' ~ feature.sql | replace('leadhive_own_day', starts_on) ~ '\n)' if feature.sql else feature.days_since | identifier if feature.days_since else input(feature) %}
 {% set known = 'NOT ' ~ is_any(value, feature.missing) if feature.missing else feature.contains_any and value ~ ' IS NOT NULL' %}
     , {{ 'CASE WHEN ' ~ known ~ ' THEN' if known }}
 {% if feature.contains_any %}
@@ -60,6 +60,14 @@ SELECT
 {% endif %}
     {{ 'END ' if known }}AS {{ name | identifier }}
 {% endfor %}
+{% if overrides %}
+    , CASE
+{% for override in overrides %}
+        WHEN ({{ override.when }}
+        ) THEN {{ override.verdict | literal }}
+{% endfor %}
+    END AS leadhive_override
+{% endif %}
 FROM ({{ rows }}) AS leads
 {% if tags %}
 LEFT JOIN (

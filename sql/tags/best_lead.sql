@@ -3,7 +3,7 @@ SELECT user_id, NAMED_STRUCT('grade', grade, 'probability', probability) AS {{ s
 FROM (
     SELECT
         user_id, {{ '`class`' if has_classes else 'grade' }} AS grade, probability,
-        ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY probability DESC, id) AS place
+        ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY {{ 'grade, ' if not has_classes }}probability DESC, id) AS place
     FROM {{ table | table }}
     WHERE p_date = {{ day | literal }} AND user_id IS NOT NULL
 ) AS ranked

@@ -22,8 +22,10 @@ def test_the_demo_grades_every_lead_and_tags_every_user(tmp_path):
     # In a server of its own, since the demo's databases have fixed names.
     variables = {"LEADHIVE_HOME": tmp_path, "LEADHIVE_ENGINE": None}
     done = leadhive("demo", **variables)
-    counts = {line.split()[0]: int(line.split()[1].replace(",", "")) for line in done.stdout.splitlines()[-5:]}
+    counts = {line.split()[0]: int(line.split()[1].replace(",", "")) for line in done.stdout.splitlines()[3:8]}
     assert (list(counts), sum(counts.values())) == (list("ABCDF"), 100_000)
+    assert "The call list has 80 open leads" in done.stdout
+    assert done.stdout.count("@example.com") == 4
     assert "leak" not in done.stderr
     assert "10,000 generated users have 10 tags" in done.stderr
     days = leadhive("sql", "SELECT COUNT(DISTINCT p_date) FROM leadhive.lead_scoring_gradecount", **variables)

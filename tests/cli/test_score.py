@@ -48,11 +48,21 @@ def test_the_bank_gets_the_same_grades_on_both_engines(engines, tmp_path):
 @pytest.mark.xdist_group("spark")
 def test_x_education_without_its_leaks(engines, tmp_path):
     arguments = ["--label", "Converted", *(f"--exclude={name}" for name in SALES_NOTES)]
+    arguments += ["--keep-columns", "--plain-reasons", "--shares", "5,20,40,60"]
     connection = engines("spark").connection
     scores, done = score(
         "x_education/Leads.csv", tmp_path / "s.csv", *arguments, AIRFLOW_CONN_HIVESERVER2_DEFAULT=connection
     )
     assert list(scores["id"]) == list(pd.read_csv(needs.dataset("x_education/Leads.csv"))["Prospect ID"])
+    own = pd.read_csv(needs.dataset("x_education/Leads.csv"))
+    assert list(scores)[: own.shape[1] + 1] == [*own, "id"]
+    pd.testing.assert_frame_equal(
+        scores[["Lead Number", "City", "TotalVisits"]], own[["Lead Number", "City", "TotalVisits"]]
+    )
+    assert scores["grade"].value_counts(normalize=True).sort_index().tolist() == pytest.approx(
+        [0.05, 0.15, 0.2, 0.2, 0.4], abs=0.02
+    )
+    assert scores["reasons"].str.match("(For|Against): [A-Z]").all()
     assert held_out_auc(scores) >= 0.89
     assert '"Lead Number" holds ids' in done.stderr
     assert '"Magazine" is constant' in done.stderr

@@ -13,7 +13,7 @@ from leadhive.local.runner import Runner
 from tests.support.leads import config
 from tests.support.team import june, write_config
 
-DAILY = {"user_tags", "lead_scoring", "marriage", "user_profile", "housekeeping"}
+DAILY = {"user_tags", "lead_scoring", "marriage", "user_profile", "audiences", "housekeeping"}
 AD_HOC = {"import_tag", "export_audience", "correlation", "manage_model"}
 
 

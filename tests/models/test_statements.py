@@ -71,7 +71,7 @@ def test_leads_from_before_since_are_neither_open_nor_trained_on(warehouse, quer
         for id_, (day, label) in starts.items()
     ]
     variables = {"bounds": BOUNDS, "version": VERSION, "last_start": june(5), "reasons": None, "trend": None}
-    variables["explained"] = []
+    variables |= {"explained": [], "has_overrides": False}
     rows = warehouse.rows("models/grade.sql", predicted=query("predicted", predicted), since=june(2), **variables)
     assert {row["id"]: row["split"] for row in rows} == {"old": "old", "old_winner": "old", "young": "open"}
 
@@ -87,9 +87,10 @@ def test_probability_on_a_boundary_gets_the_higher_grade_and_null_gets_none(resu
     }
     reasons = query("reasons", {"id": ["a"], "reasons": ["[]"]})
     variables = {"bounds": BOUNDS, "version": VERSION, "last_start": None, "reasons": reasons, "trend": Trend()}
+    variables["has_overrides"] = False
     found = result("models/grade.sql", predicted=query("predicted", predicted), since=None, **variables)
     split = {id_: "holdout" if zlib.crc32(id_.encode()) % 5 == 0 else "train" for id_ in "abdef"}
-    assert found == [
+    assert [row[:10] for row in found] == [
         ("a", 0.8, 1, "A", 1, split["a"], "v1", "[]", "new", "u"),
         ("b", 0.799999999, 1, "B", 0, split["b"], "v1", None, "rising", "u"),
         ("c", 0.6, 1, "B", None, "open", "v1", None, "falling", "u"),
@@ -102,6 +103,12 @@ def test_probability_on_a_boundary_gets_the_higher_grade_and_null_gets_none(resu
     variables |= {"reasons": None, "explained": ["A", "C"], "since": None}
     found = result("models/grade.sql", predicted=with_reasons, **variables)
     assert [row[7] for row in found] == ["a", None, None, "d", None, None, None]
+    ruled = query("ruled", predicted | {"leadhive_override": ["FFa", "ABb", "CFc", "ABd", "CFe", None, None]})
+    found = result("models/grade.sql", predicted=ruled, **variables | {"has_overrides": True, "explained": []})
+    assert [(row[3], *row[10:]) for row in found[:6]] == [
+        *map(tuple, ["FAa", "BBb", "CBc", "BCd", "DDe"]),
+        ("F", "F", None),
+    ]
 
 
 @pytest.mark.template("models/classify.sql")
@@ -137,6 +144,7 @@ def test_all_five_grades_are_counted_and_their_best_leads_kept(team, query):
     leads["split"] = chance.choice(["open", "train", "holdout"], 1500)
     leads["label"] = pd.Series(chance.integers(0, 2, 1500), dtype="Int64").mask(leads["split"] == "open")
     leads = leads.assign(predicted=1, model_version="v", reasons="[]", trend="new", user_id="u")
+    leads = leads.assign(model_grade=leads["grade"], override="")
     team.configure(**config("crm.leads"))
     tables, run = ScorerTables(team.project, "scoring"), team.on(june(1))
     ensure(team.warehouse, tables.grade, tables.gradecount, tables.top)

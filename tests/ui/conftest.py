@@ -60,6 +60,9 @@ def publish_two_days(team, given):
             "survey": {"kind": "imported"},
             "hot": {"kind": "rule", "when": "scoring.grade = 'A'"},
         },
+        "audiences": {
+            "calls": {"of": "scoring", "only_open": True, "top": 30, "control": 0.2, "to": [{"file": "csv"}]}
+        },
     }
     for source in settings["sources"].values():
         source["timeout"] = "20s"
@@ -67,6 +70,7 @@ def publish_two_days(team, given):
     for day in days:
         for dag_id in ("user_tags", "scoring", "user_profile"):
             team.run(dag_id, day)
+    team.run("audiences", DAY)
     team.run("correlation", DAY, table=settings["sources"]["leads"]["table"], group_by="channel")
     team.run("export_audience", DAY, name="everyone")
     return settings

@@ -140,7 +140,7 @@ def test_a_leads_link_keeps_the_lead_and_the_day(site, tab):
 def test_every_page_fits_a_phone(site, tab):
     expect(tab.frame_locator("iframe").locator("#grades")).to_be_visible()
     tab.set_viewport_size({"width": 390, "height": 800})
-    for route in ("scores", "models", "tags", "tag?name=city", "user?id=u0", "upload", "days"):
+    for route in ("scores", "audiences", "audience", "models", "tags", "tag?name=city", "user?id=u0", "upload", "days"):
         tab.goto(f"{site.url}/leadhive/{route}")
         expect(tab.locator("main :is(table, form)").first).to_be_visible()
         assert tab.evaluate("document.documentElement.scrollWidth") <= 390, route

@@ -23,7 +23,11 @@ QUERY = {"name": "city", "run": "none", "tag": "survey", "file": "from_page/0/a.
 def routes(site):
     from leadhive.ui.app import create_app
 
-    found = [(method, route.path[1:]) for route in create_app(site.team.folder).routes for method in route.methods]
+    found = [
+        (method, route.path[1:].format(suffix="csv"))
+        for route in create_app(site.team.folder).routes
+        for method in route.methods
+    ]
     assert len(found) >= 15
     return found
 

@@ -124,13 +124,11 @@ def test_someone_elses_table_is_never_written(team, table, given):
         ensure(team.warehouse, table)
 
 
-@pytest.mark.template("warehouse/check_ids.sql", "warehouse/in_order.sql")
+@pytest.mark.template("warehouse/check_ids.sql")
 def test_missing_and_repeated_ids_are_counted_with_examples(warehouse, given):
     rows = "SELECT * FROM " + given("ids", {"id": ["b", "007", "7", None, "", "b", "a", "a", "a"]})
     with pytest.raises(LeadhiveError, match="2 rows have no id and 2 ids are repeated, such as 'a' and 'b'"):
         refuse_bad_ids(warehouse, rows, "id", "the leads")
-    ordered = warehouse.rows("warehouse/in_order.sql", rows=f"{rows} WHERE id <> ''", by="id", limit=3)
-    assert [row["id"] for row in ordered] == ["007", "7", "a"]
 
 
 def test_a_read_is_retried_if_its_file_was_replaced(warehouse, given):

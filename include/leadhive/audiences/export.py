@@ -3,84 +3,85 @@
 import io
 import logging
 import tempfile
-from datetime import date
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from leadhive.audiences.filters import Condition, read_filter
-from leadhive.config.base import suggest
+from pydantic import ValidationError
+
+from leadhive.audiences.schema import AudienceTables
+from leadhive.audiences.selection import Selection
+from leadhive.audiences.sizes import sizes_of
+from leadhive.config.audience_inputs import AudienceInputs
+from leadhive.config.audiences import MAX_ROWS, Audience
+from leadhive.config.base import BadKeyError
 from leadhive.config.days import parse_day
-from leadhive.config.lineage import Lineage
+from leadhive.config.loader import explain
 from leadhive.config.project import Project
 from leadhive.errors import LeadhiveError
-from leadhive.models.schema import ScorerTables
-from leadhive.profiles.steps import best_lead
-from leadhive.tags.schema import TagTables
 from leadhive.warehouse import storage
 from leadhive.warehouse.acceptance import stop_unless_accepted
-from leadhive.warehouse.publishing import publish, published_days, read_published
+from leadhive.warehouse.publishing import publish, read_published
 from leadhive.warehouse.run import Run
-from leadhive.warehouse.session import Query
-from leadhive.warehouse.tables import Table, columns_of, describe, ensure
+from leadhive.warehouse.tables import columns_of, ensure
 from leadhive.warehouse.writing import count, read
 
 log = logging.getLogger(__name__)
 
-USERS = "users"
-AUDIENCE_PREFIX = "audience_"
 DEFAULT_NAME = "export"
-MAX_FILE_ROWS = 5_000_000
+_CHOICES = ("of", "filter", "only_open", "without", "rank_by", "top", "per", "only_new", "columns")
 _LARGEST_HEADER_BYTES = 1_000_000
 
 
+def chosen_audience(project: Project, choices: Mapping[str, Any]) -> Audience:
+    """From a form."""
+    try:
+        audience = Audience.model_validate({key: choices[key] for key in _CHOICES if choices.get(key)})
+        AudienceInputs(project, audience).check()
+    except ValidationError as error:
+        raise LeadhiveError(": ".join(explain(error.errors()[0]))) from None
+    except BadKeyError as error:
+        raise LeadhiveError(f"{error.key}: {error}") from None
+    return audience
+
+
 def check_params(project: Project, params: dict[str, Any]) -> None:
-    of, condition, known = params["of"], read_filter(params["filter"]), Lineage(project).tag_of_column
-    tags, scorers = _tags_read(condition, params["columns"] or []), _scorers_read(condition, of)
-    for tag in tags:
-        if tag not in known:
-            raise LeadhiveError(f"There is no tag {tag}. {suggest(tag, known)}")
-    for scorer in scorers:
-        if scorer not in project.graded_scorers:
-            raise LeadhiveError(f"There is no scorer {scorer} with grades. {suggest(scorer, project.graded_scorers)}")
-    for scorer in scorers + ([of] if of != USERS and (tags or scorers) else []):
-        if not project.user_column(source := project.source_of(scorer)):
-            raise LeadhiveError(f"The leads of {scorer} are not linked to users. Set sources.{source}.user.")
+    chosen_audience(project, params)
+    if params["name"] in project.audiences:
+        raise LeadhiveError(
+            f"{params['name']} is an audience of the YAML, which this would replace. Choose another name."
+        )
     if params["since"]:
         parse_day(params["since"], "since")
 
 
 def export(run: Run) -> dict[str, Any]:
     """Selects the audience and writes it to a file or a table."""
-    params, warehouse = run.params, run.warehouse
+    params, warehouse, audience = run.params, run.warehouse, chosen_audience(run.project, run.params)
     since = parse_day(params["since"]) if params["since"] else None
     if since and since >= run.day:
         raise LeadhiveError(f"`since` is {since}. It must be before the audience's day, {run.day}.")
-    condition, columns = read_filter(params["filter"]), list(dict.fromkeys(params["columns"] or []))
-    id_column, own_columns = ("user_id", []) if params["of"] == USERS else ("id", ["grade", "probability"])
-    table = warehouse.scratch(
-        warehouse.render(
-            "audiences/audience.sql",
-            today=_members(run, condition, columns, run.day),
-            earlier=_members(run, condition, [], since) if since else None,
-            id_column=id_column,
-            columns=own_columns + columns,
-        )
-    )
-    rows = read(warehouse, table, {})
-    report: dict[str, Any] = {"rows": count(warehouse, rows)}
-    if since:
-        sizes = {row["change"]: row["members"] for row in warehouse.rows("audiences/sizes.sql", rows=rows)}
-        report |= {change: sizes.get(change, 0) for change in ("joined", "stayed", "left")}
-    name = _own_name(run)
-    if params["format"] == "table":
-        target = Table(warehouse.own(AUDIENCE_PREFIX + name), "An audience", columns_of(warehouse, table))
+    selection, is_table = Selection(run, audience), params["format"] == "table"
+    shows_rank = bool(audience.top or audience.rank_by or "rank" in audience.columns)
+    with_left = bool(since) and not audience.only_new
+    # Ranking all of a large table's rows is a long sort, which only a file's order needs.
+    is_ranked = shows_rank or (selection.inputs.is_of_leads and not is_table)
+    rows = read(warehouse, warehouse.scratch(selection.rows(since, is_ranked=is_ranked)), {})
+    sizes = sizes_of(run, rows, with_left=with_left)
+    report: dict[str, Any] = sizes if with_left else {"rows": sizes["rows"]}
+    listed = warehouse.scratch(selection.listed(rows, *["change"] * with_left))
+    columns, name = columns_of(warehouse, listed)[not shows_rank :], _own_name(run)
+    if is_table:
+        target = AudienceTables(run.project).listed(name, columns)
         ensure(warehouse, target)
         if not report["rows"] and (before := read_published(run, target.name, run.day)):
             _refuse_emptying(run, target.name, count(warehouse, before) > 0)
-        publish(run, target, rows, report["rows"])
+        publish(run, target, read(warehouse, listed, {}), report["rows"])
         report["table"] = target.name
     else:
-        report["file"] = _write_file(run, name, rows, id_column, report["rows"])
+        file = storage.location(run.project, "exports") / f"{name}_{run.day}.{params['format']}"
+        _write_file(run, selection, read(warehouse, listed, {}), [each.name for each in columns], report["rows"], file)
+        report["file"] = str(file)
     log.info("Exported %s.", report)
     return report
 
@@ -114,55 +115,16 @@ def _has_rows(file: storage.Location) -> bool:
     return CalamineWorkbook.from_filelike(io.BytesIO(file.read_bytes())).get_sheet_by_index(0).height > 1
 
 
-def _tags_read(condition: Condition, columns: list[str]) -> list[str]:
-    return [*columns, *(leaf.tag for leaf in condition.leaves() if leaf.tag)]
-
-
-def _scorers_read(condition: Condition, of: str) -> list[str]:
-    """Those that are reached through a user."""
-    return sorted({leaf.scorer for leaf in condition.leaves() if leaf.scorer} - {of})
-
-
-def _members(run: Run, condition: Condition, columns: list[str], day: date) -> Query:
-    def published(table: str) -> Query:
-        if day not in (days := published_days(run, table)):
-            latest = f"The latest is {max(days)}." if days else "Run its DAG first."
-            raise LeadhiveError(f"{day} is not published in {table}. {latest}")
-        return read(run.warehouse, table, {"p_date": day})
-
-    of, profile = run.params["of"], TagTables(run.project).profile
-    tags, scorers = _tags_read(condition, columns), _scorers_read(condition, of)
-    profiles = published(profile) if tags or of == USERS else None
-    kinds = describe(run.warehouse, profile).kinds if profiles else {}
-    if new := [tag for tag in tags if tag not in kinds]:
-        raise LeadhiveError(f"{profile} has no {new[0]} yet. Run user_tags and user_profile for {day}.")
-    condition.check_types(kinds)
-    for scorer in scorers:
-        published(ScorerTables(run.project, scorer).grade.name)
-    return run.warehouse.render(
-        "audiences/members.sql",
-        of=of,
-        condition=condition,
-        columns=columns,
-        kinds=kinds,
-        profiles=profiles,
-        leads=None if of == USERS else published(ScorerTables(run.project, of).grade.name),
-        scorers=scorers,
-        best_leads=[best_lead(run, scorer, day) for scorer in scorers],
-    )
-
-
-def _write_file(run: Run, name: str, rows: str, id_column: str, row_count: int) -> str:
+def _write_file(
+    run: Run, selection: Selection, listed: str, columns: list[str], row_count: int, target: storage.Location
+) -> None:
     from leadhive.files import write_export
 
-    if row_count > MAX_FILE_ROWS:
-        raise LeadhiveError(f"The audience has {row_count:,} rows, and a file takes {MAX_FILE_ROWS:,}. Export a table.")
-    target = storage.location(run.project, "exports") / f"{name}_{run.day}.{run.params['format']}"
+    if row_count > MAX_ROWS:
+        raise LeadhiveError(f"The audience has {row_count:,} rows, and a file takes {MAX_ROWS:,}. Export a table.")
     if not row_count and target.exists():
         _refuse_emptying(run, target.name, _has_rows(target))
-    query = run.warehouse.render("warehouse/in_order.sql", rows=rows, by=id_column, limit=row_count)
-    with tempfile.TemporaryDirectory() as folder, run.warehouse.stream(query) as (names, batches):
-        write_export(Path(folder, target.name), names, batches)
+    with tempfile.TemporaryDirectory() as folder, selection.in_order(listed, columns, row_count) as batches:
+        write_export(Path(folder, target.name), columns, batches)
         with Path(folder, target.name).open("rb") as file:
             target.write_whole(file)
-    return str(target)

@@ -44,6 +44,13 @@ def show_grades(counts: Sequence[Mapping[str, Any]]) -> None:
     Console(file=results).print(table)
 
 
+def show_rows(columns: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for row in rows:
+        table.add_row(*row)
+    Console(file=results, markup=False, emoji=False, width=None if results.isatty() else 120).print(table)
+
+
 def divert_library_output(name: str) -> None:
     """Airflow writes to the process's own descriptors, so those are what is pointed at the file."""
     global results, messages, log_file

@@ -1,5 +1,7 @@
 """`leadhive demo`."""
 
+import csv
+import io
 import multiprocessing
 import os
 import shlex
@@ -7,7 +9,7 @@ import shutil
 import sys
 from datetime import date
 from multiprocessing.connection import Connection
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -18,11 +20,14 @@ from leadhive.cli.demo_sources import SCORED_DAYS, last_days, load_leads, load_u
 from leadhive.cli.workspace import Workspace, workspace
 from leadhive.config.loader import load_project
 
+if TYPE_CHECKING:
+    from leadhive.warehouse.storage import Location
+
 
 def demo(
     realtime: Annotated[bool, Option("--realtime", help="Show real-time tags, on Kafka, Flink and Redis.")] = False,
 ) -> None:
-    """Generate leads and behaviour data, run the daily DAGs for three days, and print the grade table."""
+    """Generate leads and behaviour data, run the daily DAGs for three days, and print grades and a call list."""
     if realtime:
         demo_realtime()
         return
@@ -42,7 +47,9 @@ def demo(
             if isinstance(scored := scored_days.recv(), BaseException):
                 raise scored
             profile = _run(space, "user_profile", day)
-        scoring.get()
+        call_list = scoring.get()
+    from leadhive.warehouse.storage import location
+
     counts, model, users = scored["count_grades"], scored["train"], profile["publish_profile"]["users"]
     command = "leadhive" if shutil.which("leadhive") else shlex.quote(os.path.relpath(sys.argv[0]))
     console.tell(f"\n{users:,} generated users have {len(project.tags)} tags in {project.database}.user_profile.")
@@ -50,13 +57,25 @@ def demo(
     leads = sum(row["leads"] for row in counts)
     console.show(f"{leads:,} generated leads on {days[-1]}, held-out AUC {model['auc']:.3f}")
     console.show_grades(counts)
+    _show_call_list(location(project, "exports") / f"call_list_{days[-1]}.csv", call_list["build_call_list"])
 
 
-def _score_leads(days: list[date], results: Connection) -> None:
+def _show_call_list(file: "Location", built: dict[str, Any]) -> None:
+    rows = csv.DictReader(io.StringIO(file.read_bytes().decode("utf-8-sig")))
+    console.show(
+        f"\nThe call list has {built['rows']} open leads, and {built['held_back']} are held back. Each team's first:"
+    )
+    shown = ["owner", "email", "grade", "reasons"]
+    console.show_rows(shown, [[row[name] for name in shown] for row in rows if row["rank"] == "1"])
+    console.tell(f"All of it is in {file.path}")
+
+
+def _score_leads(days: list[date], results: Connection) -> dict[str, Any]:
     with workspace("demo-leads", load_project(paths.config()), small_data=True) as space:
         load_leads(space)
         for day in days:
             results.send(_run(space, "lead_scoring", day))
+        return _run(space, "audiences", days[-1])
 
 
 def _run(space: Workspace, dag_id: str, day: date) -> dict[str, Any]:

@@ -91,11 +91,15 @@ def _load_days(space: Workspace, name: str, of_day: Callable[[date], "pa.Table"]
     import pyarrow as pa
 
     from leadhive.warehouse.loading import load
-    from leadhive.warehouse.tables import own_tables, partitions
+    from leadhive.warehouse.tables import describe, own_tables, partitions
 
     with space.session(DATABASE) as run:
         warehouse, table = run.warehouse, run.warehouse.own(name)
-        present = {each["p_date"] for each in partitions(warehouse, table)} if table in own_tables(warehouse) else ()
+        # An earlier release's demo had fewer columns.
+        is_usable = table in own_tables(warehouse) and set(of_day(days[0]).column_names) <= set(
+            describe(warehouse, table).types
+        )
+        present = {each["p_date"] for each in partitions(warehouse, table)} if is_usable else ()
         if days := [day for day in days if day.isoformat() not in present]:
             console.progress(f"Generating {table}")
             rows = pa.concat_tables(map(of_day, days))

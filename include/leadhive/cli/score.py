@@ -2,8 +2,9 @@
 
 import importlib
 import os
+import re
 import tempfile
-from datetime import date
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,6 +13,7 @@ from typer import Option
 
 from leadhive import paths
 from leadhive.cli import console, options
+from leadhive.cli.graded_file import GradedFile
 from leadhive.cli.load import with_row_ids
 from leadhive.cli.workspace import Workspace, workspace
 from leadhive.config.days import last_ended_day
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from leadhive.cli.scorer_from_file import Inferred
+    from leadhive.warehouse.run import Run
 
 SCORER = "score"
 # The file and its grades are held in memory, to put the grades in the file's order.
@@ -40,6 +43,9 @@ def score(
     id_column: options.Id = None,
     exclude: options.Exclude = None,
     algorithm: Annotated[str, Option(help="xgboost, random_forest, logistic or auto.")] = "xgboost",
+    shares: Annotated[str | None, Option(help="Grade by shares from the top, in percent: 5,20,40,60.")] = None,
+    keep_columns: Annotated[bool, Option("--keep-columns", help="Write the file's own columns too.")] = False,
+    plain_reasons: Annotated[bool, Option("--plain-reasons", help="Write reasons in words, not JSON.")] = False,
     encoding: options.Encoding = None,
     separator: options.Separator = None,
     date_order: options.DateOrder = None,
@@ -52,7 +58,8 @@ def score(
     from leadhive.cli.scorer_from_file import infer, tell_inferred
     from leadhive.files import ReadOptions, read_table
 
-    _check_out(file, out)
+    graded, grades = GradedFile(out, keep_columns, plain_reasons), _by_shares(shares)
+    graded.check(file)
     reading = ReadOptions(encoding, separator, date_order, decimal, sheet)
     with read_table(file, id_column=id_column, options=reading) as table:
         if table.rows > MAX_ROWS:
@@ -67,11 +74,11 @@ def score(
         rows = pa.Table.from_batches(with_row_ids(rows.to_batches(), _ID))
     with tempfile.TemporaryDirectory(prefix="leadhive-") as folder:
         Path(folder, "score.yml").write_text(
-            yaml.safe_dump(_config(found, algorithm), sort_keys=False).replace("${", "$${")
+            yaml.safe_dump(_config(found, {"algorithm": algorithm, **grades}), sort_keys=False).replace("${", "$${")
         )
         os.environ["LEADHIVE_CONFIG"] = folder
         with workspace("score", load_project(folder), small_data=len(rows) < SMALL_ROWS) as space:
-            results = _score(space, rows, out)
+            results = _score(space, rows, table.headers, graded)
     model = results["train"]
     if leaks := [found.headers[name] for name in model["likely_leaks"]]:
         console.show(f"Likely leaks: {', '.join(leaks)}. If one is known only after the outcome, --exclude it.")
@@ -81,12 +88,15 @@ def score(
     console.tell(f"The model's report is {model['report']}")
 
 
-def _check_out(file: Path, out: Path) -> None:
-    if out.suffix.lower() not in (".csv", ".xlsx") or out.is_dir():
-        raise LeadhiveError(f"--out is {out}. Name a file that ends in .csv or .xlsx.")
-    if out.resolve() == file.resolve():
-        raise LeadhiveError(f"--out would replace {file.name}, the file to score. Choose another name.")
-    out.parent.mkdir(parents=True, exist_ok=True)
+def _by_shares(shares: str | None) -> dict[str, Any]:
+    if shares is None:
+        return {}
+    percents = [
+        float(each) if re.fullmatch(r"\d+(\.\d+)?", each) else 0 for each in re.split(r"[%\s]*,\s*", shares.strip("% "))
+    ]
+    if len(percents) != 4 or any(low >= high for low, high in pairwise([0, *percents, 100.1])):
+        raise LeadhiveError(f"--shares is {shares}. Give four rising percentages, for A to D, such as 5,20,40,60.")
+    return {"grades": {"top": {grade: percent / 100 for grade, percent in zip(GRADES, percents, strict=False)}}}
 
 
 def _check_ids(file: Path, header: str, ids: "pa.ChunkedArray") -> None:
@@ -97,10 +107,10 @@ def _check_ids(file: Path, header: str, ids: "pa.ChunkedArray") -> None:
         raise LeadhiveError(f'{file.name}: {len(repeated):,} ids in "{header}" are repeated, such as {examples}.')
 
 
-def _config(found: "Inferred", algorithm: str) -> dict[str, Any]:
+def _config(found: "Inferred", chosen: dict[str, Any]) -> dict[str, Any]:
     project = load_project(paths.config())
     database = f"leadhive_score_{os.urandom(4).hex()}"
-    scorer = {"source": "file", "label": found.label, "features": found.features, "algorithm": algorithm}
+    scorer = {"source": "file", "label": found.label, "features": found.features, **chosen}
     return {
         **project.model_dump(include=_SHARED_KEYS),
         "database": database,
@@ -110,10 +120,11 @@ def _config(found: "Inferred", algorithm: str) -> dict[str, Any]:
     }
 
 
-def _score(space: Workspace, rows: "pa.Table", out: Path) -> dict[str, Any]:
+def _score(space: Workspace, rows: "pa.Table", headers: dict[str, str], graded: GradedFile) -> dict[str, Any]:
     # For the task train, while the engine is still starting.
     importlib.import_module("leadhive.models.training_calendar")
     runner, day = space.runner, space.project.start_date
+    from leadhive.models.registry import Registry
     from leadhive.warehouse.loading import load
     from leadhive.warehouse.tables import drop_database
 
@@ -123,23 +134,21 @@ def _score(space: Workspace, rows: "pa.Table", out: Path) -> dict[str, Any]:
             load(session, "leads", rows.schema, rows.to_batches(), len(rows))
         # A file cannot drift from itself, and has no earlier day.
         results = runner.run(SCORER, day, without="monitor")
-        _write(space, day, rows[_ID].to_pylist(), out)
+        with space.session(day=day) as session:
+            yes_or_no = Registry(session, SCORER).yes_or_no_features(results["train"]["model_version"])
+            graded.write(_results(session, rows[_ID].to_pylist()), rows, headers, yes_or_no)
     finally:
         with space.session() as session:
             drop_database(session.warehouse)
     return results
 
 
-def _write(space: Workspace, day: date, ids: list[str], out: Path) -> None:
-    from leadhive.files import write_export
+def _results(run: "Run", ids: list[str]) -> dict[str, list[Any]]:
     from leadhive.models.schema import ScorerTables
     from leadhive.warehouse.writing import read
 
-    table = ScorerTables(space.project, SCORER).grade
-    columns = [column.name for column in table.columns]
-    with (
-        space.session() as session,
-        session.warehouse.stream(read(session.warehouse, table.name, {"p_date": day})) as (_, batches),
-    ):
-        by_id = {row[0]: row[: len(columns)] for batch in batches for row in batch}
-    write_export(out, columns, [[by_id[lead] for lead in ids]], byte_order_mark=False)
+    table = ScorerTables(run.project, SCORER).grade
+    columns = [column.name for column in table.columns if column.name not in ("model_grade", "override")]
+    with run.warehouse.stream(read(run.warehouse, table.name, {"p_date": run.day})) as (_, batches):
+        by_id = {row[0]: row for batch in batches for row in batch}
+    return {name: [by_id[lead][place] for lead in ids] for place, name in enumerate(columns)}

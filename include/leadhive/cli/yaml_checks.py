@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from leadhive.cli import console
+from leadhive.config.base import on_day
 from leadhive.config.tags import Attribute, Rule, Statistic
 from leadhive.errors import LeadhiveError
 from leadhive.models.leads import Leads
@@ -39,7 +40,8 @@ def _check_source(run: Run, name: str) -> None:
     except SqlError as error:
         raise LeadhiveError(f"sources.{name}: {table.source.table} cannot be read. {error}") from None
     days = table.days() if table.source.has_days else None
-    if table.source.complete_when and (sign := missing_sign(run.warehouse, table.source, max(days or [run.day]))):
+    source = table.source.on(run.day)
+    if source.complete_when and (sign := missing_sign(run.warehouse, source, max(days or [run.day]))):
         console.tell(f"Warning: by complete_when, the latest day of {name} still lacks {sign}.")
     span = "" if days is None else f", {len(days):,} days from {min(days)} to {max(days)}" if days else ", no days yet"
     console.show(f"{name}: {table.source.table}, {len(table.layout.types)} columns{span}.")
@@ -70,6 +72,9 @@ def sql_checks(run: Run) -> Iterator[Callable[[], None]]:
             # These may also read the tags that are joined to the leads, which only a run can tell.
             if condition and "leadhive_tag_" not in condition:
                 yield partial(_compile, run, f"scorers.{name}.{key}", rows, condition=condition)
+        for place, override in enumerate(scorer.overrides):
+            if "leadhive_tag_" not in override.when:
+                yield partial(_compile, run, f"scorers.{name}.overrides.{place}", rows, condition=override.when)
         for key, feature in scorer.features.items():
             if feature.sql and "leadhive_tag_" not in feature.sql:
                 yield partial(_compile, run, f"scorers.{name}.features.{key}.sql", rows, value=feature.sql)
@@ -84,6 +89,8 @@ def sql_checks(run: Run) -> Iterator[Callable[[], None]]:
 
 def _compile(run: Run, key: str, rows: str, value: str = "1", condition: str = "TRUE") -> None:
     try:
-        run.warehouse.rows("warehouse/compile.sql", rows=rows, value=value, condition=condition)
+        run.warehouse.rows(
+            "warehouse/compile.sql", rows=rows, value=on_day(value, run.day), condition=on_day(condition, run.day)
+        )
     except SqlError as error:
         raise LeadhiveError(f"{key}: the server refuses this SQL: {str(error).partition(' failed: ')[2]}") from None

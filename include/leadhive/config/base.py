@@ -3,8 +3,8 @@
 import difflib
 import re
 from collections.abc import Iterable, Iterator
-from datetime import timedelta
-from typing import Annotated, Any
+from datetime import date, timedelta
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
@@ -14,6 +14,9 @@ _CLOCK_OR_CHANCE = re.compile(
     r"\b(current_(date|timestamp)\b|(now|curdate|unix_timestamp)\s*\(\s*\)|(rand|randn|random|uuid)\s*\()",
     re.IGNORECASE,
 )
+_DAY = re.compile(r"\{\{\s*ds\s*\}\}")
+_OTHER_MACRO = re.compile(r"\{\{\s*(ds\s*\||ds_|ts\b|ts_|macros\.|params\.|logical_date|data_interval)[^}]*\}\}")
+_SQL_KEYS = ("where", "when", "sql", "train_where", "score_where")
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
@@ -41,7 +44,29 @@ def _name(name: str) -> str:
 def _repeatable(sql: str) -> str:
     if _CLOCK_OR_CHANCE.search(_QUOTED.sub("", sql)):
         raise ValueError(f"{sql!r} reads the clock or a random number, so a rerun would give other rows.")
+    if found := _OTHER_MACRO.search(sql):
+        raise ValueError(f"{found[0]} is not filled in. Only {{{{ ds }}}} is: compute other days from it in SQL.")
+    if _DAY.search(_QUOTED.sub("", sql)):
+        raise ValueError("write '{{ ds }}' in single quotes. Without them, SQL reads a day as a subtraction.")
     return sql
+
+
+def on_day(sql: str | None, day: date) -> str | None:
+    return sql and _DAY.sub(day.isoformat(), sql)
+
+
+def on_day_of(sql: str, expression: str) -> str:
+    """For rows that each have a day of their own, which `expression` gives."""
+
+    def filled(quoted: re.Match[str]) -> str:
+        parts = _DAY.split(quoted[0])
+        return "CONCAT(" + f"', {expression}, '".join(parts) + ")" if len(parts) > 1 else quoted[0]
+
+    return _QUOTED.sub(filled, sql)
+
+
+def reads_day(sql: str | None) -> bool:
+    return bool(sql and _DAY.search(sql))
 
 
 def _duration(value: Any) -> Any:
@@ -82,6 +107,18 @@ class Section(BaseModel):
             if key not in known:
                 raise UnknownKeyError(str(key), known)
         return values
+
+    def on(self, day: date) -> Self:
+        """With `{{ ds }}` filled in, in all SQL of the section."""
+
+        def filled(key: str, value: Any) -> Any:
+            if isinstance(value, Section):
+                return value.on(day)
+            if isinstance(value, tuple):
+                return tuple(filled("", each) for each in value)
+            return on_day(value, day) if key in _SQL_KEYS else value
+
+        return self.model_copy(update={key: filled(key, getattr(self, key)) for key in type(self).model_fields})
 
 
 class BadKeyError(ValueError):

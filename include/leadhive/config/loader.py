@@ -15,7 +15,7 @@ from leadhive.errors import LeadhiveError
 
 MAX_FILE_BYTES = 2_000_000
 MAX_VALUES = 200_000
-_MERGED_SECTIONS = ("sources", "scorers", "tags")
+_MERGED_SECTIONS = ("sources", "scorers", "tags", "audiences")
 _VARIABLE = re.compile(r"\$(\$?)\{(\w+)\}")
 
 
@@ -60,7 +60,7 @@ def load_project(folder: Path | str) -> Project:
         if project.templates and not project.templates.is_dir():
             raise BadKeyError("templates", f"{project.templates} is not a folder.")
     except ValidationError as error:
-        problems = [_explain(problem) for problem in error.errors()[:10]]
+        problems = [explain(problem) for problem in error.errors()[:10]]
     except BadKeyError as error:
         problems = [(error.key, str(error))]
     else:
@@ -126,7 +126,7 @@ def _merge(file: str, content: dict[str, Any], merged: dict[str, Any], origins: 
             raise LeadhiveError(f"{file}: {key}: give each entry a name, as in `{key}: {{name: ...}}`.")
 
 
-def _explain(problem: Any) -> tuple[str, str]:
+def explain(problem: Any) -> tuple[str, str]:
     path = [str(part) for part in problem["loc"] if part != "[key]"]
     cause = problem.get("ctx", {}).get("error")
     if isinstance(cause, BadKeyError):

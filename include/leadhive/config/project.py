@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import Field, field_validator
 
+from leadhive.config.audiences import Audience
 from leadhive.config.base import Days, Duration, Name, Section, Text, suggest
 from leadhive.config.realtime import Realtime
 from leadhive.config.scorers import Scorer
@@ -53,6 +54,7 @@ class Project(Section):
     scorers: dict[Name, Scorer] = {}
     population: Name | None = None
     tags: dict[Name, Tag] = {}
+    audiences: dict[Name, Audience] = {}
     realtime: Realtime | None = None
 
     @field_validator("artifacts", "staging", "uploads", "exports", mode="before", json_schema_input_type=str | Storage)

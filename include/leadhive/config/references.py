@@ -3,7 +3,9 @@
 from collections.abc import Collection
 from graphlib import CycleError
 
+from leadhive.config.audience_inputs import AudienceInputs
 from leadhive.config.base import BadKeyError, suggest
+from leadhive.config.destinations import ToTable
 from leadhive.config.lineage import PROBABILITY_SUFFIX, Lineage
 from leadhive.config.project import POPULATION, Project
 from leadhive.config.tags import Attribute, Live, Mined, Rule, Statistic
@@ -33,6 +35,7 @@ def check_references(project: Project) -> None:
         raise BadKeyError(f"tags.{cycle[0]}", f"these rules read each other: {' -> '.join(cycle)}.") from None
     for name in project.scorers:
         _check_scorer(project, lineage, name)
+    _check_audiences(project)
 
 
 def _known(key: str, name: str, choices: Collection[str], what: str) -> None:
@@ -86,7 +89,7 @@ def _check_live_tag(project: Project, name: str, tag: Live) -> None:
 def _check_scorer(project: Project, lineage: Lineage, name: str) -> None:
     scorer, key, source_name = project.scorers[name], f"scorers.{name}", project.source_of(name)
     source, label = project.sources[source_name], scorer.label
-    if name in _TAKEN_BY_DAGS:
+    if name in _TAKEN_BY_DAGS or (project.audiences and name in ("audiences", "audience")):
         raise BadKeyError(key, "the name is taken by one of leadhive's DAGs.")
     if source.holds == "events":
         if source_name != project.population:
@@ -119,6 +122,18 @@ def _check_scorer(project: Project, lineage: Lineage, name: str) -> None:
             raise BadKeyError(
                 "retention_days", f"it would drop the days that {name} learns from. Keep {needed} or more."
             )
+
+
+def _check_audiences(project: Project) -> None:
+    filled: dict[ToTable, str] = {}
+    for name, audience in project.audiences.items():
+        try:
+            AudienceInputs(project, audience).check()
+        except BadKeyError as error:
+            raise BadKeyError(f"audiences.{name}.{error.key}", str(error)) from None
+        for to in (each for each in audience.to if isinstance(each, ToTable)):
+            if filled.setdefault(to, name) != name:
+                raise BadKeyError(f"audiences.{name}.to", f"{filled[to]} fills {to.table} too, and would replace it.")
 
 
 def _holds_user_ids(project: Project, name: str, leads_user_column: str | None) -> bool:

@@ -91,6 +91,24 @@ class Trend(Section):
     step: Share = 0.05
 
 
+class Override(Section):
+    when: Sql
+    grade: Grade | None = None
+    at_least: Grade | None = None
+    at_most: Grade | None = None
+    because: Annotated[Text, Field(min_length=1, max_length=200)] | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        exactly_one(self, "grade", "at_least", "at_most")
+        return self
+
+    @property
+    def verdict(self) -> str:
+        """The best grade allowed, the worst, and the reason, as the one text that a lead carries from task to task."""
+        return f"{self.grade or self.at_most or 'A'}{self.grade or self.at_least or 'F'}{self.because or self.when}"
+
+
 class Scorer(Section):
     source: Name
     label: Label
@@ -98,6 +116,7 @@ class Scorer(Section):
     algorithm: Literal["xgboost", "random_forest", "logistic", "auto"] = "xgboost"
     params: dict[str, bool | int | float | str] = {}
     grades: Bounds | TopShares = Bounds(A=0.8, B=0.6, C=0.4, D=0.2)
+    overrides: Annotated[tuple[Override, ...], Field(max_length=100)] = ()
     scoring: Literal["sql", "udf", "transform", "auto"] = "sql"
     reasons: tuple[Grade, ...] = ("A", "B")
     trend: Trend | None = Trend()
@@ -149,6 +168,8 @@ class Scorer(Section):
                 raise BadKeyError(f"features.{name}", "the label cannot be a feature.")
         if self.label.classes and self.algorithm != "xgboost":
             raise BadKeyError("algorithm", "a label with classes needs xgboost.")
+        if self.label.classes and self.overrides:
+            raise BadKeyError("overrides", "a label with classes gives no grades to override.")
         if self.params and self.algorithm == "auto":
             raise BadKeyError("params", "auto chooses the parameters itself. Name an algorithm to set them.")
         return self

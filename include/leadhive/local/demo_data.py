@@ -10,6 +10,7 @@ LEADS = 100_000
 USERS = 10_000
 _OPEN_SHARE = 0.1
 _SIGNUP_DAYS = 25
+_TEAMS = ["east", "north", "south", "west"]
 
 # Each value with its share of the leads and what it adds to the log-odds of converting.
 _CATEGORIES = {
@@ -84,6 +85,8 @@ def _signed_up(signup: date, day: date) -> pa.Table:
             "days_since_signup": np.full(count, age),
             **{name: (will & (after <= age)).astype(np.int64) for (name, will), after in done},
             "converted": pa.array(converted.astype(np.int64), mask=age < decided_after),
+            "owner": np.array(_TEAMS)[np.arange(count) % len(_TEAMS)],
+            "email": np.strings.add(np.strings.lower(columns["lead_id"]), "@example.com"),
             "p_date": [day.isoformat()] * count,
         }
     )

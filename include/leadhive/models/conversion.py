@@ -9,8 +9,20 @@ _Z_95, _Z_ONE_SIDED = 1.96, 1.645
 
 
 def interval(row: Mapping[str, Any]) -> tuple[float, float]:
-    """Wilson's, at 95%."""
-    rate, spread = row["conversion_rate"], _Z_95**2 / row["holdout_leads"]
+    return _wilson(row["conversion_rate"], row["holdout_leads"])
+
+
+def difference(first: tuple[int, int], second: tuple[int, int]) -> tuple[float, float, float]:
+    """Between two rates, each given as won and all, with Newcombe's 95% interval."""
+    one, other = (won / leads for won, leads in (first, second))
+    (one_low, one_high), (other_low, other_high) = _wilson(one, first[1]), _wilson(other, second[1])
+    below, above = math.hypot(one - one_low, other_high - other), math.hypot(one_high - one, other - other_low)
+    return one - other, one - other - below, one - other + above
+
+
+def _wilson(rate: float, leads: int) -> tuple[float, float]:
+    """At 95%."""
+    spread = _Z_95**2 / leads
     half = math.sqrt(spread * rate * (1 - rate) + spread**2 / 4)
     return max((rate + spread / 2 - half) / (1 + spread), 0), min((rate + spread / 2 + half) / (1 + spread), 1)
 

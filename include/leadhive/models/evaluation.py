@@ -9,6 +9,8 @@ from leadhive.models.figures import Curve, Evaluation, GradeResult
 from leadhive.models.fitted import Fitted
 from leadhive.models.sampling import Sample
 
+_GAINS_AT = np.r_[0, 0.001, 0.002, 0.005, np.arange(1, 10) / 100, np.arange(2, 21) / 20]
+
 
 def auc(probabilities: np.ndarray, sample: Sample) -> float | None:
     """For several classes, the mean of each class against the rest. None without two labels to tell apart."""
@@ -20,7 +22,8 @@ def auc(probabilities: np.ndarray, sample: Sample) -> float | None:
     return float(np.mean(areas))
 
 
-def evaluate(fitted: Fitted, holdout: Sample, grades: Bounds | TopShares) -> Evaluation:
+def evaluate(fitted: Fitted, holdout: Sample, grades: Bounds | TopShares, age: str | None = None) -> Evaluation:
+    """`age` is the feature that says how old a lead is, or `starts_on`."""
     if not len(holdout.rows):
         return Evaluation()
     probabilities, labels, weights = fitted.probabilities(holdout.rows), holdout.labels, holdout.weights
@@ -44,7 +47,19 @@ def evaluate(fitted: Fitted, holdout: Sample, grades: Bounds | TopShares) -> Eva
         result.graded_by = grades.model_dump()
     if is_binary and area is not None:
         result.roc, result.lift, result.calibration = _curves(probabilities, labels, weights)
+        result.gains = gains(probabilities, labels, weights)
+        if age:
+            # An unknown age counts as the oldest.
+            newness = holdout.rows[age].rank(ascending=age == "starts_on", na_option="top")
+            result.gains_newest_first = gains(newness.to_numpy(), labels, weights)
     return result
+
+
+def gains(scores: np.ndarray, wins: np.ndarray, weights: np.ndarray) -> Curve:
+    """The share of the wins in each share of the leads, highest score first. Equal scores share their wins."""
+    _, groups = np.unique(-scores, return_inverse=True)
+    called, won = (np.r_[0, np.bincount(groups, each).cumsum()] for each in (weights, weights * wins))
+    return _rounded(list(zip(_GAINS_AT, np.interp(_GAINS_AT, called / called[-1], won / won[-1]), strict=True)))
 
 
 def importance(fitted: Fitted, sample: Sample) -> dict[str, float]:

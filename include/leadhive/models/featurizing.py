@@ -47,6 +47,7 @@ def featurize(run: Run, leads: Leads, partition: Mapping[str, str]) -> dict[str,
         overwrite(warehouse, table, partition, sample)
     result = {"table": table.name, "partition": partition, "rows": row_count, "labelled": labelled}
     result["id_checksum"] = sum(row["id_checksum"] for row in labels.values())
+    result["has_overrides"] = bool(leads.scorer.overrides)
     result["is_sample"] = leads.are_plain and row_count > SAMPLED_LEADS
     return result | {"filled": _count_sparse(run, leads, featured(run, leads, result))}
 

@@ -25,6 +25,9 @@ class Evaluation(BaseModel):
     roc: Curve = []
     lift: Curve = []
     calibration: Curve = []
+    # The share of the wins in a share of the leads, best first and newest first.
+    gains: Curve = []
+    gains_newest_first: Curve = []
     grades: list[GradeResult] = []
     # The YAML's `grades` that those figures are for. The first release did not record it.
     graded_by: dict[str, Any] | None = None

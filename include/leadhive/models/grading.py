@@ -48,7 +48,12 @@ def graded(
             reasons=joined,
             explained=scorer.reasons,
             trend=scorer.trend,
+            has_overrides=bool(scorer.overrides),
         )
+        if "model_grade" not in query:
+            if scorer.overrides:
+                raise LeadhiveError(f"Your own {template} does not apply `overrides`. Copy that template anew.")
+            query = warehouse.render("models/without_overrides.sql", rows=query)
         return _checked(run, query, featured.row_count, is_projection=not (joined or is_replaced))
 
 

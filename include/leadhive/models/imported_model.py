@@ -55,7 +55,7 @@ def imported_version(run: Run, leads: Leads, file: Location, trained_through: da
     figures = {
         "train_rows": 0,
         "holdout_rows": len(newer.rows) if newer else 0,
-        "evaluation": evaluate(fitted, newer, leads.scorer.grades) if newer else Evaluation(),
+        "evaluation": evaluate(fitted, newer, leads.scorer.grades, leads.age) if newer else Evaluation(),
     }
     return Version(metadata.model_copy(update=figures), fitted.file)
 

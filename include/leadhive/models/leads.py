@@ -4,6 +4,7 @@ import re
 from datetime import date, timedelta
 from functools import cached_property
 
+from leadhive.config.base import on_day, on_day_of, reads_day
 from leadhive.config.days import days_between
 from leadhive.config.scorers import Feature
 from leadhive.errors import LeadhiveError, NotEnoughDataError, TransientError
@@ -19,6 +20,10 @@ from leadhive.warehouse.writing import read, read_days
 
 # How many past days, each one horizon apart, an each_day label learns from.
 SNAPSHOTS = 4
+# The column with the verdict of the first override that a lead matches.
+OVERRIDE = "leadhive_override"
+# What features.sql has in the place of each lead's own date.
+_OWN_DAY = "leadhive_own_day"
 _DATES = ("date", "timestamp")
 _COUNTABLE = (*NUMBER_TYPES, "boolean", *_DATES)
 
@@ -49,13 +54,32 @@ class Leads:
         return [name for name, feature in plain.items() if self._kind_of(name, feature) in _DATES]
 
     @property
+    def age(self) -> str | None:
+        """The column that tells the newest leads: their own date, or the first feature that counts days since one."""
+        if self._label.event and not self._label.is_each_day:
+            return "starts_on"
+        numbers = (name for name, type_ in self.types.items() if type_ == "number")
+        counted = (
+            name
+            for name in numbers
+            if self.scorer.features[name].days_since or name in self.dated or name.startswith("days_since")
+        )
+        return next(counted, None)
+
+    @property
     def never_change(self) -> bool:
         features = self.scorer.features.values()
         return (
             self.table.source.holds == "static"
             and not self.dated
-            and not any(each.tag or each.days_since for each in features)
+            and not any(each.tag or each.days_since or reads_day(each.sql) for each in features)
+            and not any(map(reads_day, [self.table.source.where, self.scorer.score_where]))
         )
+
+    @property
+    def carried(self) -> list[str]:
+        """The columns that only some scorers' leads have beside their features."""
+        return [OVERRIDE] * bool(self.scorer.overrides)
 
     @cached_property
     def are_plain(self) -> bool:
@@ -66,6 +90,7 @@ class Leads:
             scorer.score_where,
             scorer.train_where,
             *(each.sql for each in scorer.features.values()),
+            *(each.when for each in scorer.overrides),
         ]
         return not (
             source.holds in ("changes", "events")
@@ -111,19 +136,23 @@ class Leads:
         rows = tags if tags and self._is_events else self.table.rows(day)
         return self._features(rows, day, tags, where)
 
-    def label_in_time(self, snapshots: list[Query], day: date, *, with_features: bool = True) -> Query:
+    def label_in_time(
+        self, snapshots: list[Query], day: date, *, with_features: bool = True, by_user: bool = False
+    ) -> Query:
+        """`by_user` is for rows that are not this scorer's leads, but have their users."""
+        label = self._label.model_copy(update={"by": "user"}) if by_user else self._label
         return self._warehouse.render(
             "models/label_in_time.sql",
             snapshots=snapshots,
-            label=self._label,
+            label=label,
             day=self._outcomes.source.day_for(day),
-            outcome_days=self._outcome_days(day),
-            features=list(self.types) if with_features else [],
+            outcome_days=self._outcome_days(day, label.by),
+            features=[*self.types, *self.carried] if with_features else [],
         )
 
     def refuse_unmatched_outcomes(self, day: date) -> None:
         """For when no lead is won: the outcomes may spell their ids in another way, or have other ids."""
-        key, outcomes = "user_id" if self._label.by == "user" else "id", self._outcome_days(day)
+        key, outcomes = "user_id" if self._label.by == "user" else "id", self._outcome_days(day, self._label.by)
         found = self._warehouse.row("models/matched_outcomes.sql", rows=self.as_of(day), outcomes=outcomes, key=key)
         if found["ids"] and not found["matched"]:
             what = f"the outcomes in {self._outcomes.source.table}"
@@ -155,9 +184,9 @@ class Leads:
     def _outcomes(self) -> SourceTable:
         return SourceTable(self._run, str(self._label.event))
 
-    def _outcome_days(self, day: date) -> Query:
-        source = self._outcomes.source
-        key = (self._label.by == "user" and source.user) or source.id
+    def _outcome_days(self, day: date, by: str) -> Query:
+        source = self._outcomes.source.on(day)
+        key = (by == "user" and source.user) or source.id
         variables = {"key": key, "key_type": self._outcomes.layout.types[key], "since": self._label.since}
         return self._warehouse.render("models/outcome_days.sql", source=source, day=source.day_for(day), **variables)
 
@@ -173,7 +202,7 @@ class Leads:
         last = self.last_start(day)
         rows = self._warehouse.render(
             "sources/first_day_rows.sql",
-            source=self.table.source,
+            source=self.table.source.on(day),
             start=self._label.start,
             first=self._label.since,
             last=last,
@@ -210,6 +239,12 @@ class Leads:
         tag_days: list[date] | None = None,
     ) -> Query:
         self.check_columns()
+        features = {
+            name: each.model_copy(update={"sql": on_day_of(each.sql, _OWN_DAY)})
+            if on_first_day and each.sql
+            else each.on(day)
+            for name, each in self.scorer.features.items()
+        }
         return self._warehouse.render(
             "models/features.sql",
             scorer=self.name,
@@ -221,14 +256,15 @@ class Leads:
             label=self._label,
             label_is_whole=not self._is_events and self.table.layout.kinds.get(self._label.of or "") in WHOLE_TYPES,
             dated=self.dated,
-            features=self.scorer.features,
+            features=features,
+            overrides=[each.on(day) for each in self.scorer.overrides],
             types=self.types,
             kinds={name: self._kind_of(name, feature) for name, feature in self.scorer.features.items()},
             tags=tags,
             tag_names=self.scorer.tags,
             tag_days=tag_days,
             on_first_day=on_first_day,
-            where=where,
+            where=on_day(where, day),
         )
 
     @cached_property

@@ -87,7 +87,7 @@ class _Scoring:
         warehouse, explained_from = self.run.warehouse, self._explained_from()
         # First, since scoring switches off the planner that a subquery in the earlier day's features may need.
         earlier = {"earlier": None, "is_published": False, "never_change": False} | self._earlier()
-        today = self._probabilities(rows, ["user_id", "starts_on", "label"], explained_from)
+        today = self._probabilities(rows, ["user_id", "starts_on", "label", *self.leads.carried], explained_from)
         query = warehouse.render("models/predicted.sql", today=today, has_reasons=explained_from is not None, **earlier)
         overwrite(warehouse, ScorerTables(self.run.project, self.leads.name).predicted, partition, query)
         return {"backend": self.backend, "explained_from": explained_from}

@@ -10,6 +10,7 @@ from functools import cached_property
 
 from leadhive.config.base import suggest
 from leadhive.errors import LeadhiveError
+from leadhive.models import wording
 from leadhive.models.leads import Leads
 from leadhive.models.report import report_html
 from leadhive.models.schema import ScorerTables
@@ -117,6 +118,12 @@ class Registry:
         if stored["format"] > METADATA_FORMAT:
             raise LeadhiveError(f"The model {version} was stored by a newer leadhive. Upgrade.")
         return Metadata.model_validate(stored)
+
+    def yes_or_no_features(self, version: str) -> set[str]:
+        # Without the model's files, a yes is merely shown as 1.
+        with suppress(LeadhiveError):
+            return wording.yes_or_no_features(self.metadata(version))
+        return set()
 
     def load(self, version: str) -> Version:
         return Version(self.metadata(version), self._read(version, "model.json"))

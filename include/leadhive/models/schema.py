@@ -15,11 +15,13 @@ _PROBABILITY = Column("probability", "double", "Calibrated probability, to nine 
 _SPLIT = Column("split", "string", "train, holdout, early (won, horizon not over), old (before `since`) or open")
 _VERSION = Column("model_version", "string", "The model that gave the probability")
 _GRADE = Column("grade", "string", "A to D, or F")
+_VERDICT = Column("leadhive_override", "string", "The best and the worst grade that a rule allows, and its reason")
 
 
 class ScorerTables:
     def __init__(self, project: Project, scorer: str) -> None:
         self._prefix = prefix = f"{project.database}.{scorer}"
+        self._carried = [_VERDICT] * bool(project.scorers[scorer].overrides)
         self.predicted = Table(
             f"{prefix}_predicted",
             "Working data: each run's probabilities before they are verified",
@@ -32,6 +34,7 @@ class ScorerTables:
                 _PROBABILITY,
                 Column("earlier_probability", "double", "What the trend is measured against"),
                 Column("reasons", "string", "Where the backend finds them along with the score"),
+                *self._carried,
             ],
             _WORKING,
             is_working=True,
@@ -50,6 +53,8 @@ class ScorerTables:
                 Column("reasons", "string", "JSON: the features that count most for and against"),
                 Column("trend", "string", "new, rising, steady or falling"),
                 _USER,
+                Column("model_grade", "string", "The grade that the probability alone gives"),
+                Column("override", "string", "The reason of the business rule that the lead matches"),
             ],
             outdates=(f"{prefix}_gradecount",),
         )
@@ -142,7 +147,7 @@ class ScorerTables:
         return Table(
             f"{self._prefix}_featured",
             "Working data: each run's features, or a sample of them",
-            [_ID, _USER, _STARTS_ON, _LABEL, *features],
+            [_ID, _USER, _STARTS_ON, _LABEL, *features, *self._carried],
             _WORKING,
             is_working=True,
         )

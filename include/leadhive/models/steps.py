@@ -103,7 +103,7 @@ def count_grades(run: Run, scorer: str) -> list[dict[str, Any]]:
     metadata, settings = _version(run, scorer).metadata, run.project.scorers[scorer]
     # Shares of the leads that `score_where` leaves are not the shares of those that the model was measured on.
     are_same_grades = metadata.evaluation.graded_by in (None, settings.grades.model_dump()) and not (
-        settings.score_where and isinstance(settings.grades, TopShares)
+        settings.overrides or (settings.score_where and isinstance(settings.grades, TopShares))
     )
     counts = publish_counts(
         run, ScorerTables(run.project, scorer), metadata.evaluation.conversion if are_same_grades else ()
@@ -137,7 +137,12 @@ def latest_result(run: Run, scorer: str, task: str) -> dict[str, Any]:
         counts = _count_predicted(run, **predicted)
     if task == "featurize":
         is_sample = Leads(run, scorer).are_plain and counts["row_count"] > featurizing.SAMPLED_LEADS
-        return featured | {"rows": counts["row_count"], "id_checksum": counts["id_checksum"], "is_sample": is_sample}
+        return featured | {
+            "rows": counts["row_count"],
+            "id_checksum": counts["id_checksum"],
+            "is_sample": is_sample,
+            "has_overrides": True,
+        }
     has_reasons = run.project.scorers[scorer].scoring in ("udf", "auto")
     return predicted | {"counts": counts, "explained_from": 0.0 if has_reasons else None}
 
@@ -181,4 +186,7 @@ def _version(run: Run, scorer: str) -> "Version":
     version = Registry(run, scorer).load(run.result_of("train")["model_version"])
     if changed := version.metadata.changed_since(run.project):
         raise LeadhiveError(f"The YAML of {', '.join(changed)} changed during this run. Clear it from featurize.")
+    has_overrides = bool(run.project.scorers[scorer].overrides)
+    if has_overrides and not run.result_of("featurize").get("has_overrides"):
+        raise LeadhiveError("The YAML got its overrides during this run. Clear it from featurize.")
     return version

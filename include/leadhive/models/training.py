@@ -113,7 +113,7 @@ def describe_model(
         held_out_from=sample.held_out_from,
         train_rows=len(sample.train.rows),
         holdout_rows=len(sample.holdout.rows),
-        evaluation=evaluate(fitted, sample.holdout, leads.scorer.grades),
+        evaluation=evaluate(fitted, sample.holdout, leads.scorer.grades, leads.age),
         importance=importance(fitted, sample),
         baseline=baseline,
     )

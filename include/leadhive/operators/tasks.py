@@ -34,6 +34,7 @@ class Tasks:
         self,
         step: Callable[..., Any],
         *,
+        task_id: str | None = None,
         sql: Sequence[str] = (),
         reads: Sequence[str] = (),
         publishes: Sequence[str] = (),
@@ -41,7 +42,7 @@ class Tasks:
     ) -> StepOperator:
         """`sql` names its main templates, and `reads` and `publishes` its tables. Runs publish one at a time."""
         return StepOperator(
-            task_id=step.__name__,
+            task_id=task_id or step.__name__,
             doc_md=step.__doc__,
             project=self._project,
             check=self._check_run,

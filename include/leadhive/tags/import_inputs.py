@@ -11,16 +11,14 @@ from typing import Any
 
 import pyarrow as pa
 import sqlalchemy
-from airflow.providers.common.sql.hooks.sql import DbApiHook
-from airflow.sdk import BaseHook
-from airflow.sdk.exceptions import AirflowNotFoundException
 
 from leadhive.config.base import suggest
 from leadhive.config.project import Project
-from leadhive.errors import LeadhiveError, TransientError
+from leadhive.errors import LeadhiveError
 from leadhive.files import IdList, ReadOptions, ValueType, as_id_list, read_ids
 from leadhive.files.id_list import SCHEMA
 from leadhive.warehouse import storage
+from leadhive.warehouse.databases import database_of
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.sources import rows_of_day
 from leadhive.warehouse.staging import staged
@@ -87,29 +85,20 @@ def _from_hive(run: Run, value_type: ValueType) -> str:
 def _from_connection(run: Run, value_type: ValueType) -> Iterator[IdList]:
     connection_id, name = run.params["connection"], run.params["table"]
     schema, _, table = name.rpartition(".")
-    try:
-        hook = BaseHook.get_connection(connection_id).get_hook()
-    except AirflowNotFoundException:
-        raise LeadhiveError(f"Airflow has no connection {connection_id}.") from None
-    if not isinstance(hook, DbApiHook):
-        raise LeadhiveError(f"The connection {connection_id} does not lead to a SQL database.")
     with ExitStack() as stack:
-        try:
-            with hook.get_sqlalchemy_engine().connect() as database:
+        with database_of(connection_id, f"{name} cannot be read") as database:
+            try:
                 known = [column["name"] for column in sqlalchemy.inspect(database).get_columns(table, schema or None)]
-                names = list(filter(None, _choose_columns(run, known, value_type)))
-                query = sqlalchemy.table(table, *map(sqlalchemy.column, names), schema=schema or None).select()
-                result = database.execution_options(yield_per=_FETCH_ROWS).execute(query)
-                batches = (
-                    pa.record_batch([list(values) for values in zip(*rows, strict=True)], names)
-                    for rows in result.partitions()
-                )
-                ids = stack.enter_context(as_id_list(batches, value_type, name=name))
-        except sqlalchemy.exc.NoSuchTableError:
-            raise LeadhiveError(f"The connection {connection_id} has no table {name}.") from None
-        except sqlalchemy.exc.DBAPIError as error:
-            kind = TransientError if isinstance(error, sqlalchemy.exc.OperationalError) else LeadhiveError
-            raise kind(f"{name} cannot be read through {connection_id}: {error.orig}") from None
+            except sqlalchemy.exc.NoSuchTableError:
+                raise LeadhiveError(f"The connection {connection_id} has no table {name}.") from None
+            names = list(filter(None, _choose_columns(run, known, value_type)))
+            query = sqlalchemy.table(table, *map(sqlalchemy.column, names), schema=schema or None).select()
+            result = database.execution_options(yield_per=_FETCH_ROWS).execute(query)
+            batches = (
+                pa.record_batch([list(values) for values in zip(*rows, strict=True)], names)
+                for rows in result.partitions()
+            )
+            ids = stack.enter_context(as_id_list(batches, value_type, name=name))
         yield ids
 
 

@@ -61,7 +61,9 @@ class Partials:
         self._user = run.project.user_column(source)
         self._last = self._source.source.day_for(run.day)
         self.tags = {
-            name: tag for name, tag in run.project.tags.items() if isinstance(tag, Statistic) and tag.source == source
+            name: tag.on(run.day)
+            for name, tag in run.project.tags.items()
+            if isinstance(tag, Statistic) and tag.source == source
         }
         self._measures_by_tag = {name: measures_of(name, tag, self._source) for name, tag in self.tags.items()}
         distinct = sorted({measure for measures in self._measures_by_tag.values() for measure in measures})
@@ -70,7 +72,8 @@ class Partials:
 
     @cached_property
     def table(self) -> Table:
-        source = self._source.source
+        # With {{ ds }} in its SQL, each day has a definition and so a cache of its own.
+        source = self._source.source.on(self._run.day)
         definition = [source.table, self._user, source.day, source.day_format, source.where, list(self._columns)]
         digest = hashlib.sha256(json.dumps(definition).encode()).hexdigest()[:8]
         columns = [

@@ -92,7 +92,7 @@ def _statistic_queries(run: Run, tags: Mapping[str, Statistic], source: str, is_
         if name not in additive:
             rows = table.between(partials.first_day(tag.window), table.source.day_for(run.day))
             user = str(run.project.user_column(source))
-            variables = {"user": user, "user_type": table.layout.types[user], "name": name, "tag": tag}
+            variables = {"user": user, "user_type": table.layout.types[user], "name": name, "tag": tag.on(run.day)}
             query = run.warehouse.render("tags/rescan.sql", rows=rows, **variables)
             yield TagQuery(query, {name: DEFAULTS.get(tag.aggregate)}, table.source.table, source)
 

@@ -30,7 +30,7 @@ def derive(run: Run, rows: str, names: Sequence[str], missing: Collection[str] =
     warehouse, project = run.warehouse, run.project
     cut_points: dict[str, list[float]] = {}
     with_classes = [name for name, scorer in project.scorers.items() if scorer.label.classes]
-    derived = {name: tag for name in names if isinstance(tag := project.tags[name], Rule | Mined)}
+    derived = {name: tag.on(run.day) for name in names if isinstance(tag := project.tags[name], Rule | Mined)}
     for name, tag in derived.items():
         if isinstance(tag, Rule):
             warn_on_expressions(project, name, tag)

@@ -10,14 +10,14 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from leadhive.errors import LeadhiveError, TransientError
-from leadhive.ui import days, exports, imports, models, scores, tags, upload, user, words
+from leadhive.ui import audience_builder, audiences, days, exports, imports, models, scores, tags, upload, user, words
 from leadhive.ui.background_reads import Loader, StillLoading
 from leadhive.ui.rendering import Notice, page, redirect
 from leadhive.ui.viewer import ViewerDep
 
 log = logging.getLogger(__name__)
 
-_PAGES = (scores, models, tags, user, upload, imports, exports, days)
+_PAGES = (scores, audiences, audience_builder, models, tags, user, upload, imports, exports, days)
 _REFUSALS = {401: "Log in to Airflow first", 403: "Not allowed", 404: "Not found"}
 
 

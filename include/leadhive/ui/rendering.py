@@ -8,7 +8,7 @@ import jinja2
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from leadhive.models import conversion
+from leadhive.models import conversion, wording
 from leadhive.ui import words
 
 # A download or a page holds users' data, so no cache may keep it and no browser may guess its type.
@@ -56,7 +56,7 @@ _ENVIRONMENT = jinja2.Environment(
 )
 _ENVIRONMENT.globals.update(link=link, dag_link=dag_link, conversion=conversion)
 _ENVIRONMENT.filters.update(
-    plain=words.plain,
+    plain=wording.plain,
     percent=words.percent,
     decimals=words.decimals,
     tag_value=words.tag_value,

@@ -2,32 +2,31 @@
 
 import tempfile
 from collections.abc import Iterable
-from contextlib import suppress
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Response
-from fastapi.responses import FileResponse
 from pydantic import BeforeValidator
-from starlette.background import BackgroundTask
 
 from leadhive.config.base import suggest
 from leadhive.config.scorers import GRADES, Grade
 from leadhive.errors import LeadhiveError
 from leadhive.files import write_export
+from leadhive.models import wording
+from leadhive.models.capacity import capacity
 from leadhive.models.registry import Registry
 from leadhive.models.schema import ScorerTables
-from leadhive.ui import charts, words
-from leadhive.ui.background_reads import StillLoading
+from leadhive.ui import charts
+from leadhive.ui.downloads import MAX_DOWNLOAD_ROWS, Written, download
 from leadhive.ui.published import days_of, days_up_to, rows_on
-from leadhive.ui.rendering import PRIVATE, Notice, link, page, redirect
+from leadhive.ui.rendering import Notice, page
 from leadhive.ui.viewer import Viewer, ViewerDep
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Row
+from leadhive.warehouse.tables import describe
 
 SHOWN_LEADS = 100
-MAX_DOWNLOAD_ROWS = 1_000_000
 
 # A form sends an empty text for "any".
 Day = Annotated[date | None, BeforeValidator(lambda text: text or None)]
@@ -50,28 +49,10 @@ def scores(
 
 
 @router.get("/scores.csv")
-def download(
-    viewer: ViewerDep,
-    scorer: str = "",
-    day: Day = None,
-    grade: AnyGrade = None,
-    leads: Leads = "all",
-    waiting: bool = False,
+def download_leads(
+    viewer: ViewerDep, scorer: str = "", day: Day = None, grade: AnyGrade = None, leads: Leads = "all"
 ) -> Response:
-    scorer = choose_scorer(viewer, scorer, graded=True)
-    asked = {"scorer": scorer, "day": day, "grade": grade, "leads": leads}
-    try:
-        folder, name = viewer.load(_write_csv, scorer, day, grade, leads, slow=True)
-    except StillLoading:
-        if waiting:
-            raise
-        return redirect("scores.csv", **asked, waiting=1)
-    if waiting:
-        # A file would leave the page of progress standing.
-        return page(viewer.request, "download", name=name, address=link("scores.csv", **asked))
-    # The task holds on to the folder, which goes when nothing does.
-    keeping = BackgroundTask(lambda: folder)
-    return FileResponse(Path(folder.name, name), filename=name, headers=PRIVATE, background=keeping)
+    return download(viewer, _write_csv, choose_scorer(viewer, scorer, graded=True), day, grade, leads)
 
 
 def choose_scorer(viewer: Viewer, asked: str, *, graded: bool) -> str:
@@ -90,13 +71,11 @@ def choose_scorer(viewer: Viewer, asked: str, *, graded: bool) -> str:
 
 
 def explained(run: Run, scorer: str, leads: Iterable[Row]) -> list[Row]:
-    leads, registry, yes_or_no = list(leads), Registry(run, scorer), set()
-    if version := max((lead["model_version"] for lead in leads if lead.get("reasons")), default=None):
-        # Without the model's files, a yes is merely shown as 1.
-        with suppress(LeadhiveError):
-            yes_or_no = words.yes_or_no_features(registry.metadata(version))
+    leads = list(leads)
+    version = max((lead["model_version"] for lead in leads if lead.get("reasons")), default=None)
+    yes_or_no = Registry(run, scorer).yes_or_no_features(version) if version else set()
     return [
-        lead | {"reasons": words.reasons(stored, yes_or_no), "has_reasons": stored is not None}
+        lead | {"reasons": wording.reasons(stored, yes_or_no), "has_reasons": stored is not None}
         for lead in leads
         for stored in [lead.get("reasons")]
     ]
@@ -111,20 +90,28 @@ def _summary(run: Run, scorer: str, day: date | None) -> dict[str, Any]:
     best = rows_on(run, tables.top.name, days[-2:])
     has_new_model = len({lead["model_version"] for lead in best}) > 1
     top = [lead | {"has_new_model": has_new_model} for lead in best if lead["p_date"] == str(days[-1])]
-    top.sort(key=lambda lead: (-lead["probability"], lead["id"]))
+    top.sort(key=lambda lead: (lead["grade"], -lead["probability"], lead["id"]))
     mix = {grade: {row["p_date"]: row["leads"] for row in history if row["grade"] == grade} for grade in GRADES}
+    counts = sorted((row for row in history if row["p_date"] == str(days[-1])), key=lambda row: row["grade"])
     return {
+        **_capacity(run, scorer, str(top[0]["model_version"]) if top else "", sum(row["open_leads"] for row in counts)),
         "day": days[-1],
         "days": published[::-1],
-        "counts": sorted((row for row in history if row["p_date"] == str(days[-1])), key=lambda row: row["grade"]),
+        "counts": counts,
         "mix": charts.stacked(days, {str(grade): leads for grade, leads in mix.items()}, charts.GRADE_COLOURS),
         "top": explained(run, scorer, top),
     }
 
 
-def _write_csv(
-    run: Run, scorer: str, day: date | None, grade: str | None, leads: Leads
-) -> tuple[tempfile.TemporaryDirectory[str], str]:
+def _capacity(run: Run, scorer: str, version: str, open_leads: int) -> dict[str, Any]:
+    try:
+        model = Registry(run, scorer).metadata(version)
+    except LeadhiveError:
+        return {"capacity": []}
+    return {"capacity": capacity(model.evaluation, model.holdout_rows, open_leads), "model": model}
+
+
+def _write_csv(run: Run, scorer: str, day: date | None, grade: str | None, leads: Leads) -> Written:
     tables = ScorerTables(run.project, scorer)
     day = days_up_to(days_of(run, tables.gradecount.name), day, run.project.dag_prefix + scorer)[-1]
     counts = [row for row in rows_on(run, tables.gradecount.name, [day]) if grade in (None, row["grade"])]
@@ -133,14 +120,17 @@ def _write_csv(
             f"These are {total:,} leads, and a download takes {MAX_DOWNLOAD_ROWS:,}. "
             "Choose one grade, or trigger the DAG export_audience."
         )
-    query = run.warehouse.render(
-        "ui/graded_leads.sql", table=tables.grade.name, day=day, grade=grade, only_open=leads == "open", limit=total
+    has_overrides = (
+        run.project.scorers[scorer].overrides and "override" in describe(run.warehouse, tables.grade.name).types
     )
+    chosen = {"day": day, "grade": grade, "only_open": leads == "open", "has_overrides": has_overrides}
+    query = run.warehouse.render("ui/graded_leads.sql", table=tables.grade.name, limit=total, **chosen)
     folder, name = tempfile.TemporaryDirectory(prefix="leadhive-"), f"{scorer}_{day}{'_' + grade if grade else ''}.csv"
     with run.warehouse.stream(query) as (names, batches):
         rows = (explained(run, scorer, (dict(zip(names, row, strict=True)) for row in batch)) for batch in batches)
-        cells = ([(*(row[name] for name in names[:-2]), *_sides(row)) for row in batch] for batch in rows)
-        write_export(Path(folder.name, name), [*names[:-2], "speaks_for", "speaks_against"], cells)
+        plain = [name for name in names if name not in ("model_version", "reasons")]
+        cells = ([(*(row[name] for name in plain), *_sides(row)) for row in batch] for batch in rows)
+        write_export(Path(folder.name, name), [*plain, "speaks_for", "speaks_against"], cells)
     return folder, name
 
 

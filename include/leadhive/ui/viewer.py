@@ -42,6 +42,11 @@ class Viewer:
     def may_trigger(self, dag: str) -> bool:
         return self._is_authorized(dag, "POST", DagAccessEntity.RUN)
 
+    @property
+    def may_export(self) -> bool:
+        """Whoever can trigger an export can get any column, so the pages keep none from them."""
+        return self.may_trigger("export_audience")
+
     def must_read(self, *any_of: str) -> None:
         if not any(map(self.may_read, any_of)):
             names = " or ".join(self.project.dag_prefix + dag for dag in any_of)

@@ -9,7 +9,7 @@ from leadhive.warehouse.run import Run
 
 log = logging.getLogger(__name__)
 
-Change = Literal["fewer_rows", "missing_values", "no_match", "worse_model"]
+Change = Literal["fewer_rows", "list_size", "missing_values", "no_match", "worse_model"]
 HOW_TO_ACCEPT = " If this is as it should be, trigger the DAG with `accept` set to"
 
 

@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from contextlib import ExitStack, closing
 from typing import Any, TypeVar
 
-from airflow.sdk import BaseHook
+from airflow.sdk import BaseHook, Connection
 from airflow.sdk.exceptions import AirflowNotFoundException
 from pyhive.exc import OperationalError
 from TCLIService import TCLIService
@@ -51,15 +51,17 @@ def within(seconds: float, call: Callable[[], T]) -> T:
     return outcome.result(seconds)
 
 
+def airflow_connection(connection_id: str, advice: str = "") -> Connection:
+    try:
+        return BaseHook.get_connection(connection_id)
+    except AirflowNotFoundException:
+        raise LeadhiveError(f"Airflow has no connection {connection_id}. {advice}".strip()) from None
+
+
 class Connector:
     def __init__(self, connection_id: str) -> None:
-        try:
-            connection = BaseHook.get_connection(connection_id)
-        except AirflowNotFoundException:
-            raise LeadhiveError(
-                f"Airflow has no connection {connection_id}. Add one of type hiveserver2, "
-                "or name another under `connection` in the YAML."
-            ) from None
+        advice = "Add one of type hiveserver2, or name another under `connection` in the YAML."
+        connection = airflow_connection(connection_id, advice)
         self.extras = read_extras(connection)
         self._connection = connection
         # The one in use comes first.

@@ -53,9 +53,9 @@ def read_published(run: Run, table: str, day: date) -> Query | None:
     return read(run.warehouse, table, {"p_date": day}) if day in published_days(run, table) else None
 
 
-def last_published(run: Run, table: Table) -> tuple[date | None, list[Row]]:
-    """The latest published day before the run's, and its rows. For small tables only."""
-    day = max((each for each in published_days(run, table.name) if each < run.day), default=None)
+def last_published(run: Run, table: Table, before: date | None = None) -> tuple[date | None, list[Row]]:
+    """The latest published day before the run's or the given one, and its rows. For small tables only."""
+    day = max((each for each in published_days(run, table.name) if each < (before or run.day)), default=None)
     return day, run.warehouse.fetch(read(run.warehouse, table.name, {"p_date": day})) if day else []
 
 

@@ -30,3 +30,8 @@ class Run:
     @property
     def artifacts(self) -> Location:
         return location(self.project, "artifacts") / self.project.database
+
+    @property
+    def deliveries(self) -> Location:
+        """By day: how far each delivery has got. No scorer can have this name."""
+        return self.artifacts / "_deliveries"

@@ -59,7 +59,7 @@ class SourceTable:
 
     def awaited(self, day: date, can_wait: bool) -> str | None:
         """What the run for `day` still waits for, in words, or None when it can go on."""
-        source, wanted = self.source, self.source.day_for(day)
+        source, wanted = self.source.on(day), self.source.day_for(day)
         if not source.has_days:
             if source.holds == "current" and self._capture(day):
                 return None
@@ -88,7 +88,7 @@ class SourceTable:
     def refuse_unfinished(self, days: Iterable[date]) -> None:
         """For days before the run's own, which no sensor of this run has waited for."""
         for day in sorted(days) if self.source.has_days else ():
-            if sign := missing_sign(self._warehouse, self.source, day):
+            if sign := missing_sign(self._warehouse, self.source.on(day + timedelta(days=self.source.lag_days)), day):
                 raise NotEnoughDataError(f"{day} of {self.source.table} may be half written: it lacks {sign}.")
 
     def run_days(self) -> set[date]:
@@ -104,11 +104,11 @@ class SourceTable:
         """The rows that came for one run. It captures nothing, so that a bad copy can be loaded again."""
         if not self.source.has_days and (capture := self._capture(day)):
             return read(self._warehouse, self._capture_table, capture)
-        return self.between(self.source.day_for(day), self.source.day_for(day))
+        return self.between(self.source.day_for(day), self.source.day_for(day), day)
 
-    def user_ids(self, rows: str, columns: Mapping[str, str]) -> Query:
-        """With some columns of those rows, each under its key."""
-        user = str(self._run.project.user_column(self.name))
+    def user_ids(self, rows: str, columns: Mapping[str, str], id_column: str | None = None) -> Query:
+        """With some columns of those rows, each under its key. `id_column` takes the place of the user's."""
+        user = id_column or str(self._run.project.user_column(self.name))
         variables = {"rows": rows, "user": user, "user_type": self.layout.types[user], "columns": columns}
         return self._warehouse.render("tags/attributes.sql", **variables)
 
@@ -127,15 +127,15 @@ class SourceTable:
         wanted = self.source.day_for(day)
         if self.source.holds == "daily" and self.source.allow_missing_days:
             wanted = max(self.days(last=wanted), default=wanted)
-        return self._warehouse.render("sources/rows.sql", source=self.source, day=wanted)
+        return self._warehouse.render("sources/rows.sql", source=self.source.on(day), day=wanted)
 
-    def between(self, first: date | None, last: date | None) -> Query:
+    def between(self, first: date | None, last: date | None, run_day: date | None = None) -> Query:
         """The rows of several days, or of a source without days as it is now."""
-        _ = self.layout
-        if not self.source.has_days:
-            return self._warehouse.render("sources/rows.sql", source=self.source, day=last)
+        _, source = self.layout, self.source.on(run_day or self._run.day)
+        if not source.has_days:
+            return self._warehouse.render("sources/rows.sql", source=source, day=last)
         first = max(filter(None, (first, self.source.history_from)), default=None)
-        return self._warehouse.render("sources/events.sql", source=self.source, first=first, last=last)
+        return self._warehouse.render("sources/events.sql", source=source, first=first, last=last)
 
     def _has_row(self, day: date) -> bool:
         unfiltered = self.source.model_copy(update={"where": None})

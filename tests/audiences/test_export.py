@@ -6,7 +6,6 @@ import openpyxl
 import pytest
 
 from leadhive.audiences import export as audiences
-from leadhive.audiences.filters import read_filter
 from leadhive.errors import LeadhiveError
 from leadhive.warehouse.publishing import publish_as_it_stands
 from tests.support.team import june
@@ -107,4 +106,4 @@ def test_a_filter_that_is_nested_too_deep_is_refused():
     for _ in range(5000):
         nested = {"not": nested}
     with pytest.raises(LeadhiveError, match="may be nested 20 deep"):
-        read_filter(nested)
+        audiences.chosen_audience(None, {"filter": nested})

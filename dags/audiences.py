@@ -1,0 +1,65 @@
+"""Builds each audience of the YAML from the day's grades and tags, publishes it as `audience_<name>`, and delivers it.
+
+Each destination has a task of its own, so one that fails does not stop the others. Only the latest day is sent: a
+backfill, or a run for an earlier day, builds the lists and sends nothing.
+
+**Rerun** the latest day freely. A file or a table is replaced, and mail and HTTP get only what they have not had.
+
+**After a failure**, correct the cause and clear the failed task. A list that is suddenly empty or ten times larger is
+held, until you trigger with `accept` set to `list_size`.
+"""
+
+from collections.abc import Iterator
+
+from airflow.sdk import DAG
+
+from leadhive.audiences import steps
+from leadhive.audiences.delivery import deliver
+from leadhive.audiences.schema import AudienceTables
+from leadhive.audiences.selection import tables_read
+from leadhive.config.audience_inputs import AudienceInputs
+from leadhive.config.project import Project
+from leadhive.models.schema import ScorerTables
+from leadhive.operators.dag import new_dag
+from leadhive.operators.params import accept_param
+from leadhive.operators.tasks import Tasks
+
+
+def build(project: Project) -> Iterator[DAG]:
+    if not project.audiences:
+        return
+    with new_dag(project, "audiences", __file__, __doc__, {"accept": accept_param("list_size")}, "daily") as dag:
+        tasks, tables = Tasks(dag, project), AudienceTables(project)
+        inputs = {name: tables_read(AudienceInputs(project, each)) for name, each in project.audiences.items()}
+        outcomes = {
+            str(each.measured_by): ScorerTables(project, str(each.measured_by)).results.name
+            for each in project.audiences.values()
+            if each.control
+        }
+        awaited = {writer: table for found in (*inputs.values(), outcomes) for writer, table in found.items()}
+        waits = {writer: tasks.wait_for_table(writer, table) for writer, table in awaited.items()}
+        summarize = tasks.step(
+            steps.summarize,
+            sql=["audiences/effect.sql"],
+            reads=[tables.listed(name).name for name in project.audiences],
+            publishes=[tables.summary.name],
+        )
+
+        [waits[writer] for writer in outcomes] >> summarize
+        for name, audience in project.audiences.items():
+            build_list = Tasks(dag, project, name).step(
+                steps.build,
+                task_id=steps.build_task(name),
+                sql=["audiences/audience.sql", "audiences/listed.sql"],
+                reads=list(inputs[name].values()),
+                publishes=[tables.listed(name).name],
+            )
+            deliveries = [
+                Tasks(dag, project, name, to, build_list.task_id).step(
+                    deliver, task_id=f"send_{name}_to_{to.name}", one_run_at_a_time=True
+                )
+                for to in audience.to
+            ]
+
+            [waits[writer] for writer in inputs[name]] >> build_list >> [summarize, *deliveries]
+    yield dag

@@ -1,0 +1,42 @@
+"""What an audience's lists have done: the conversion of those listed, against those held back by chance."""
+
+from datetime import date
+
+from leadhive.audiences.delivery import delivery_days, is_due
+from leadhive.audiences.schema import AudienceTables
+from leadhive.models.conversion import difference
+from leadhive.models.leads import Leads
+from leadhive.warehouse.publishing import published_days
+from leadhive.warehouse.run import Run
+from leadhive.warehouse.session import Row
+
+
+def effect_of(run: Run, name: str) -> Row:
+    """In the columns of the summary."""
+    warehouse, audience = run.warehouse, run.project.audiences[name]
+    variables = {"table": AudienceTables(run.project).control.name, "audience": name, "share": audience.control}
+    entered = warehouse.render("audiences/entered.sql", days=_days_in_use(run, name), **variables)
+    leads = Leads(run, str(audience.measured_by))
+    if leads.scorer.label.is_each_day:
+        by_user = audience.of != leads.name
+        results, key = leads.label_in_time([entered], run.day, with_features=False, by_user=by_user), "id"
+    else:
+        results, key = leads.with_labels(run.day), "id" if audience.of == leads.name else "user_id"
+    found = {
+        row["is_held_back"]: row
+        for row in warehouse.rows("audiences/effect.sql", entered=entered, results=results, key=key)
+    }
+    listed, held = ((found[group]["won"], found[group]["members"]) if group in found else (0, 0) for group in (0, 1))
+    counts = dict(zip(("listed_won", "ever_listed", "held_back_won", "ever_held_back"), (*listed, *held), strict=True))
+    if not (listed[1] and held[1]):
+        return counts
+    return counts | dict(zip(("effect", "effect_low", "effect_high"), difference(listed, held), strict=True))
+
+
+def _days_in_use(run: Run, name: str) -> list[date]:
+    """Nobody acted on the lists that a backfill made of the days before the first delivery."""
+    delivered = [day for day in delivery_days(run, name) if day <= run.day]
+    first = min(delivered, default=run.day if run.project.audiences[name].to and is_due(run) else date.min)
+    return sorted(
+        day for day in published_days(run, AudienceTables(run.project).listed(name).name) if first <= day <= run.day
+    )

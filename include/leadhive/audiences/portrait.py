@@ -1,0 +1,114 @@
+"""An audience at a glance, with nothing written: its size, its first rows, and how it differs from everyone else."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from leadhive.audiences.selection import Selection
+from leadhive.config.audience_inputs import AudienceInputs
+from leadhive.config.audiences import SOURCE_PREFIX, Audience
+from leadhive.errors import LeadhiveError
+from leadhive.tags.schema import TagTables
+from leadhive.warehouse.publishing import read_published
+from leadhive.warehouse.run import Run
+from leadhive.warehouse.tables import NUMBER_TYPES, describe
+
+SAMPLE_ROWS = 20
+SHOWN_DIFFERENCES = 10
+_VALUES_PER_TRAIT = 5
+_MOST_TRAITS = 200
+
+
+class Trait(NamedTuple):
+    # As an audience's `columns` name it.
+    name: str
+    kind: str
+    # None for a number.
+    value: str | None = None
+
+
+class Difference(NamedTuple):
+    trait: Trait
+    inside: float
+    outside: float
+    # In standard deviations, so that shares and amounts can be ranked together.
+    size: float
+
+
+@dataclass(frozen=True)
+class Portrait:
+    size: int
+    everyone: int
+    columns: list[str]
+    sample: list[tuple[object, ...]]
+    differences: list[Difference]
+
+
+def portrait_of(run: Run, audience: Audience, *, with_tags: bool) -> Portrait:
+    inputs = AudienceInputs(run.project, audience)
+    traits = [*(_of_tags(run) if with_tags and inputs.has_users else ()), *_of_features(run, inputs)][:_MOST_TRAITS]
+    wide = Selection(run, audience.model_copy(update={"columns": tuple(trait.name for trait in traits)}))
+    column_of = {value: name for name, value in wide.inputs.columns.items()}
+    measured = [{**trait._asdict(), "column": column_of[wide.inputs.value(trait.name)]} for trait in traits]
+    rows = wide.rows(is_ranked=False, keeps_all=True)
+    groups = {row["is_chosen"]: row for row in run.warehouse.rows("audiences/compared.sql", rows=rows, traits=measured)}
+    selection, columns = Selection(run, audience), ["rank", *inputs.fixed_columns, *inputs.columns]
+    with selection.in_order(selection.listed(selection.rows()), columns, SAMPLE_ROWS) as batches:
+        sample = [row for batch in batches for row in batch]
+    differences = sorted(_differences(traits, groups), key=lambda each: -each.size)[:SHOWN_DIFFERENCES]
+    everyone = sum(row["members"] for row in groups.values())
+    return Portrait(groups[1]["members"] if 1 in groups else 0, everyone, columns, sample, differences)
+
+
+def common_values(run: Run) -> dict[str, list[str]]:
+    """Of each tag on the run's day, the most common first."""
+    rows, found = read_published(run, TagTables(run.project).values.name, run.day), {}  # type: ignore[var-annotated]
+    for row in sorted(run.warehouse.fetch(rows) if rows else (), key=lambda row: (-row["users"], row["value"])):
+        found.setdefault(row["tag"], []).append(row["value"])
+    return found
+
+
+def _of_tags(run: Run) -> Iterator[Trait]:
+    if not (values := common_values(run)):
+        return
+    for name, kind in describe(run.warehouse, TagTables(run.project).profile).kinds.items():
+        if name not in run.project.tags or name not in values:
+            continue
+        if kind in NUMBER_TYPES:
+            yield Trait(name, kind)
+        else:
+            yield from (
+                Trait(name, kind, value)
+                for value in (["true"] if kind == "boolean" else values[name][:_VALUES_PER_TRAIT])
+            )
+
+
+def _of_features(run: Run, inputs: AudienceInputs) -> Iterator[Trait]:
+    """The columns that the model reads as they stand, whose values its report shows anyway."""
+    from leadhive.models.leads import Leads
+    from leadhive.models.registry import Registry
+
+    if not inputs.is_of_leads:
+        return
+    leads, registry, profiles = Leads(run, inputs.audience.of), Registry(run, inputs.audience.of), {}
+    with suppress(LeadhiveError, IndexError):  # Without the model's files, only tags are compared.
+        profiles = registry.metadata(registry.history(run.day)[-1]).profiles
+    for name, feature in leads.scorer.features.items():
+        if feature.of and name in profiles and not feature.contains_any:
+            column, kind = SOURCE_PREFIX + feature.of, leads.table.layout.kinds[feature.of]
+            if profiles[name].type == "category":
+                yield from (
+                    Trait(column, kind, value) for value in list(profiles[name].category_shares)[:_VALUES_PER_TRAIT]
+                )
+            elif kind in (*NUMBER_TYPES, "boolean"):
+                yield Trait(column, kind, "true" if kind == "boolean" else None)
+
+
+def _differences(traits: Sequence[Trait], groups: dict[int, dict[str, float]]) -> Iterator[Difference]:
+    for place, trait in enumerate(traits if len(groups) == 2 else ()):
+        inside, outside = (groups[group][f"mean_{place}"] for group in (1, 0))
+        if None not in (inside, outside) and not math.isclose(inside, outside):
+            spread = math.hypot(*(row[f"spread_{place}"] for row in groups.values())) / math.sqrt(2)
+            yield Difference(trait, inside, outside, abs(inside - outside) / spread if spread else math.inf)

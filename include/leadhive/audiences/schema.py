@@ -1,0 +1,55 @@
+"""The tables of the declared audiences."""
+
+from collections.abc import Sequence
+
+from leadhive.config.project import Project
+from leadhive.warehouse.tables import Column, Table
+
+
+class AudienceTables:
+    def __init__(self, project: Project) -> None:
+        self._database = database = project.database
+        self.summary = Table(
+            f"{database}.audiences_summary",
+            "Each audience's size, and what has become of those listed and those held back so far",
+            [
+                Column("audience", "string", "The audience's name"),
+                Column("members", "bigint", "All whom it selects, new or not, and held back or not"),
+                Column("listed", "bigint", "Rows in the day's list"),
+                Column("held_back", "bigint", "Those kept off the day's list as its control group"),
+                Column("ever_listed", "bigint", "All who were listed while open, up to this day"),
+                Column("listed_won", "bigint", "Those of them who have converted"),
+                Column("ever_held_back", "bigint", "All who were held back while open, up to this day"),
+                Column("held_back_won", "bigint", "Those of them who have converted"),
+                Column("effect", "double", "The first conversion rate less the second"),
+                Column("effect_low", "double", "The lower end of its 95% interval"),
+                Column("effect_high", "double", "The upper end"),
+            ],
+        )
+        self.delivery = Table(
+            f"{database}.audiences_delivery",
+            "How the latest attempt at each delivery ended",
+            [
+                Column("status", "string", "sent, refused (some rows), failed or held"),
+                Column("members", "bigint", "The audience's size, which the next day's is compared with"),
+                Column("rows_sent", "bigint", "Rows that the destination has taken"),
+                Column("rows_refused", "bigint", "Rows that it has refused"),
+                Column("detail", "string", "Why it did not all go through"),
+                Column("ended_at", "string", "UTC"),
+            ],
+            ("p_date", "audience", "destination"),
+        )
+        self.control = Table(
+            f"{database}.leadhive_control",
+            "Who was listed and who was held back",
+            [
+                Column("id", "string", "The lead's or the user's id"),
+                Column("user_id", "string", "The user's id"),
+                Column("is_held_back", "int", "1 or 0"),
+                Column("control", "double", "The share that was held back"),
+            ],
+            ("p_date", "audience"),
+        )
+
+    def listed(self, name: str, columns: Sequence[Column] = ()) -> Table:
+        return Table(f"{self._database}.audience_{name}", "An audience", columns)

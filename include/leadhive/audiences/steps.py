@@ -1,0 +1,58 @@
+"""The tasks of the audiences DAG that build the lists and sum them up."""
+
+import logging
+from dataclasses import replace
+from typing import Any
+
+from leadhive.audiences.effect import effect_of
+from leadhive.audiences.schema import AudienceTables
+from leadhive.audiences.selection import Selection
+from leadhive.audiences.sizes import sizes_of
+from leadhive.warehouse import publishing
+from leadhive.warehouse.checks import warn_on_swing
+from leadhive.warehouse.run import Run
+from leadhive.warehouse.session import Row
+from leadhive.warehouse.tables import columns_of, ensure
+from leadhive.warehouse.writing import read
+
+log = logging.getLogger(__name__)
+
+
+def build_task(audience: str) -> str:
+    return f"build_{audience}"
+
+
+def build(run: Run, name: str) -> dict[str, Any]:
+    """Selects and ranks the audience, holds its control group back, and publishes the list."""
+    warehouse, tables, audience = run.warehouse, AudienceTables(run.project), run.project.audiences[name]
+    selection = Selection(run, audience, name)
+    rows = read(warehouse, warehouse.scratch(selection.rows()), {})
+    sizes, listed = sizes_of(run, rows), warehouse.scratch(selection.listed(rows))
+    table = tables.listed(name, columns_of(warehouse, listed))
+    ensure(warehouse, table, tables.control, tables.delivery, tables.summary)
+    if not sizes["members"]:
+        log.warning("The audience %s is empty on %s.", name, run.day)
+    if audience.control:
+        groups = warehouse.render("audiences/control.sql", rows=rows, share=audience.control)
+        publishing.replace(run, tables.control, {"p_date": run.day, "audience": name}, groups)
+    publishing.publish(run, replace(table, outdates=(tables.summary.name,)), read(warehouse, listed, {}), sizes["rows"])
+    return sizes | {"columns": [column.name for column in table.columns]}
+
+
+def summarize(run: Run) -> list[Row]:
+    """Publishes each audience's size, and the conversion of those listed against those held back."""
+    table = AudienceTables(run.project).summary
+    day, earlier = publishing.last_published(run, table)
+    before, rows = {row["audience"]: row["members"] for row in earlier}, []
+    for name, audience in run.project.audiences.items():
+        built = run.result_of(build_task(name))
+        warn_on_swing(run, f"The size of {name}", built["members"], before.get(name, 0), day)
+        sizes = {
+            "audience": name,
+            "members": built["members"],
+            "listed": built["rows"],
+            "held_back": built["held_back"],
+        }
+        rows.append(sizes | (effect_of(run, name) if audience.control else {}))
+    publishing.publish_rows(run, table, rows)
+    return rows

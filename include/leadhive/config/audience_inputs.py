@@ -1,0 +1,143 @@
+"""What an audience's names stand for, and which tables it reads."""
+
+import json
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from leadhive.config.audiences import SOURCE_PREFIX, USERS, Audience
+from leadhive.config.base import BadKeyError, suggest
+from leadhive.config.destinations import PLACEHOLDER, ToHttp
+from leadhive.config.lineage import Lineage
+from leadhive.config.project import Project
+
+# Each is selected anew within the query, so this bounds its size.
+MAX_LEFT_OUT = 20
+OF_LEADS = ("user_id", "reasons", "trend", "label", "model_grade", "override")
+
+
+class Value(NamedTuple):
+    # `best` is the score of the user's best lead, by the scorer `name`.
+    origin: Literal["leads", "profiles", "source", "best"]
+    name: str
+
+
+class AudienceInputs:
+    def __init__(self, project: Project, audience: Audience) -> None:
+        self.project, self.audience = project, audience
+        self.is_of_leads = audience.of != USERS
+        self._tags = Lineage(project).tag_of_column
+
+    @property
+    def source(self) -> str:
+        return self.project.source_of(self.audience.of) if self.is_of_leads else str(self.project.population)
+
+    @property
+    def has_users(self) -> bool:
+        return bool(self.project.user_column(self.source))
+
+    @property
+    def id_column(self) -> str:
+        return "id" if self.is_of_leads else "user_id"
+
+    @property
+    def fixed_columns(self) -> list[str]:
+        """Those that every list has, after its rank."""
+        return ["id", "grade", "probability"] if self.is_of_leads else ["user_id"]
+
+    @cached_property
+    def columns(self) -> dict[str, Value]:
+        """The chosen ones, by their names in the list."""
+        found: dict[str, Value] = {}
+        fixed = ["rank", *self.fixed_columns]
+        for name in filter(None, [self.audience.per, *self.audience.columns]):
+            value = self.value(name)
+            if name not in fixed and value not in found.values():
+                is_taken = name != value.name and (value.name in fixed or self.value(value.name) != value)
+                found[f"source_{value.name}" if is_taken else value.name] = value
+        return found
+
+    def value(self, name: str) -> Value:
+        if name.startswith(SOURCE_PREFIX):
+            return Value("source", name.removeprefix(SOURCE_PREFIX))
+        if name in self._tags and self.has_users:
+            return Value("profiles", name)
+        if name in self.fixed_columns or (self.is_of_leads and name in OF_LEADS):
+            return Value("leads" if self.is_of_leads else "profiles", name)
+        return Value("source", name)
+
+    @cached_property
+    def factors(self) -> list[Value]:
+        """Their product ranks the members."""
+        scores = {name: Value("best", name) for name in self.project.graded_scorers}
+        scores[self.audience.of] = Value("leads", "probability")
+        return [
+            scores[name] if name in self.project.graded_scorers else self.value(name) for name in self.audience.rank_by
+        ]
+
+    @cached_property
+    def values(self) -> list[Value]:
+        """All that the audience itself reads."""
+        leaves, of = list(self.audience.filter.leaves()), self.audience.of
+        return [
+            *self.columns.values(),
+            *self.factors,
+            *(Value("profiles", leaf.tag) for leaf in leaves if leaf.tag),
+            *(Value("source", leaf.column) for leaf in leaves if leaf.column),
+            *(Value("best", leaf.scorer) for leaf in leaves if leaf.scorer and leaf.scorer != of),
+        ]
+
+    def names(self, origin: str) -> list[str]:
+        return sorted({value.name for value in self.values if value.origin == origin})
+
+    @property
+    def reads_profiles(self) -> bool:
+        return not self.is_of_leads or bool(self.names("profiles"))
+
+    @property
+    def scorers(self) -> list[str]:
+        return [self.audience.of] * self.is_of_leads + self.names("best")
+
+    @cached_property
+    def with_left_out(self) -> list["AudienceInputs"]:
+        """This audience, and at any depth those that it leaves out."""
+        found = [self]
+        for each in found:
+            for name in each.audience.without:
+                if name not in self.project.audiences:
+                    raise BadKeyError(
+                        "without", f"there is no audience {name}. {suggest(name, self.project.audiences)}"
+                    )
+                found.append(AudienceInputs(self.project, self.project.audiences[name]))
+            if len(found) > 1 + MAX_LEFT_OUT:
+                raise BadKeyError("without", f"these audiences leave each other out, or are over {MAX_LEFT_OUT}.")
+        return found
+
+    def check(self) -> None:
+        """All that can be told without the server."""
+        audience, graded = self.audience, self.project.graded_scorers
+        subjects = [USERS] * bool(self.project.population) + graded
+        if audience.of not in subjects:
+            raise BadKeyError("of", f"there is nothing called {audience.of} to list. {suggest(audience.of, subjects)}")
+        for tag in (leaf.tag for leaf in audience.filter.leaves() if leaf.tag):
+            if tag not in self._tags:
+                raise BadKeyError("filter", f"There is no tag {tag}. {suggest(tag, self._tags)}")
+        others = self.names("best") + [name for name in [audience.outcome] if name and name != audience.of]
+        for scorer in others:
+            if scorer not in graded:
+                raise BadKeyError("filter", f"There is no scorer {scorer} with grades. {suggest(scorer, graded)}")
+        left_out = [each for each in self.with_left_out[1:] if each.audience.of != audience.of]
+        others += [each.audience.of for each in left_out if each.audience.of in graded]
+        needs_users = others or left_out or self.names("profiles")
+        for scorer in others + [audience.of] * bool(self.is_of_leads and needs_users):
+            if not self.project.user_column(source := self.project.source_of(scorer)):
+                raise BadKeyError("of", f"The leads of {scorer} are not linked to users. Set sources.{source}.user.")
+        if (own := self.names("source")) and self.project.sources[self.source].holds == "events":
+            raise BadKeyError(
+                "columns",
+                f"There is no tag {own[0]}, and events have no columns to list. {suggest(own[0], self._tags)}",
+            )
+        known = ["rank", *self.fixed_columns, *self.columns]
+        for place, to in enumerate(audience.to):
+            for name in PLACEHOLDER.findall(json.dumps(to.row)) if isinstance(to, ToHttp) else ():
+                if name not in known:
+                    raise BadKeyError(f"to.{place}.row", f"the list has no column {name}. {suggest(name, known)}")

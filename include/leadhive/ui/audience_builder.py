@@ -1,0 +1,173 @@
+"""The builder of the Audiences page, and its download."""
+
+import json
+import tempfile
+from dataclasses import dataclass, replace
+from datetime import date
+from pathlib import Path
+from typing import Any, Literal
+
+import yaml
+from fastapi import APIRouter, HTTPException, Response
+
+from leadhive.audiences.export import chosen_audience
+from leadhive.audiences.portrait import Portrait, common_values, portrait_of
+from leadhive.audiences.selection import Selection, tables_read
+from leadhive.audiences.sizes import sizes_of
+from leadhive.config.audience_inputs import AudienceInputs
+from leadhive.config.audiences import SOURCE_PREFIX, USERS, Audience
+from leadhive.config.lineage import Lineage
+from leadhive.errors import LeadhiveError, TransientError
+from leadhive.files import write_export
+from leadhive.tags.schema import TagTables
+from leadhive.ui import words
+from leadhive.ui.audience_form import OPS, Line, choices_of, lines_of
+from leadhive.ui.downloads import MAX_DOWNLOAD_ROWS, Written, download
+from leadhive.ui.published import days_of, days_up_to
+from leadhive.ui.rendering import Notice, page
+from leadhive.ui.viewer import Viewer, ViewerDep
+from leadhive.warehouse.run import Run
+from leadhive.warehouse.sources import SourceTable
+from leadhive.warehouse.tables import NUMBER_TYPES, describe
+
+router = APIRouter()
+
+
+@dataclass(frozen=True)
+class Offer:
+    """What this user can choose from."""
+
+    # By field, as a Line has it.
+    kinds: dict[str, str]
+    suggestions: dict[str, list[str]]
+    # By the name in `columns`, each with its title.
+    columns: dict[str, str]
+    numbers: dict[str, str]
+
+
+def subjects_of(viewer: Viewer) -> list[str]:
+    has_users = viewer.project.population and viewer.may_read("user_profile")
+    return [*viewer.scorers(graded=True), *[USERS] * bool(has_users)]
+
+
+@router.get("/audience")
+def builder(viewer: ViewerDep, of: str = "") -> Response:
+    project, form, of = viewer.project, viewer.request.query_params, _subject(viewer, of)
+    offer, inputs = _offer_to(viewer, of), AudienceInputs(viewer.project, Audience(of=of))
+    linked = [
+        each
+        for each in viewer.scorers(graded=True)
+        if each == of or (inputs.has_users and project.user_column(project.source_of(each)))
+    ]
+    lines, found = lines_of(form, offer.kinds), {"portrait": None, "problem": None}
+    try:
+        choices = _allowed_choices(viewer, of, offer)
+        day, portrait = viewer.load(_portrait, json.dumps(choices), viewer.may_read("user_profile"), slow=True)
+        found |= {"day": day, "portrait": portrait, "yaml": _as_yaml(choices)}  # type: ignore[dict-item]
+    except TransientError:
+        raise
+    except LeadhiveError as error:
+        found["problem"] = words.for_page(str(error))  # type: ignore[assignment]
+    chosen = {"of": of, "subjects": subjects_of(viewer), "scorers": linked, "form": form, "lines": [*lines, Line()]}
+    others = project.audiences if viewer.may_read("audiences") else {}
+    return page(
+        viewer.request, "audience", offer=offer, ops=OPS, others=others, may_export=viewer.may_export, **chosen, **found
+    )
+
+
+@router.get("/audience.{suffix}")
+def download_audience(viewer: ViewerDep, suffix: Literal["csv", "xlsx"], of: str = "") -> Response:
+    of = _subject(viewer, of)
+    return download(viewer, _write, json.dumps(_allowed_choices(viewer, of, _offer_to(viewer, of))), suffix)
+
+
+def _subject(viewer: Viewer, asked: str) -> str:
+    viewer.must_read("export_audience")
+    if not (subjects := subjects_of(viewer)) or (asked and asked not in subjects):
+        raise Notice("There is nothing to choose from", "This needs the right to read a scorer, or user_profile.", 404)
+    return asked or subjects[0]
+
+
+def _offer_to(viewer: Viewer, of: str) -> Offer:
+    return viewer.load(_offer, of, viewer.may_read("user_profile"), viewer.may_export)
+
+
+def _allowed_choices(viewer: Viewer, of: str, offer: Offer) -> dict[str, Any]:
+    choices = choices_of(viewer.request.query_params, of, offer.kinds)
+    audience = chosen_audience(viewer.project, choices)
+    inputs = AudienceInputs(viewer.project, audience)
+    for dag in [*tables_read(inputs), *["audiences"] * bool(audience.without)]:
+        viewer.must_read(dag)
+    offered = {*offer.columns, *viewer.project.graded_scorers, None}
+    if refused := [name for name in (*audience.columns, *audience.rank_by, audience.per) if name not in offered]:
+        raise HTTPException(403, f"{refused[0]} is no column that you may choose.")
+    return choices
+
+
+def _offer(run: Run, of: str, with_tags: bool, may_export: bool) -> Offer:
+    project, inputs = run.project, AudienceInputs(run.project, Audience(of=of))
+    writer, table = next(iter(tables_read(inputs).items()))
+    days_up_to(days_of(run, table), None, project.dag_prefix + writer)
+    tags, own, suggestions, profile = {}, {}, {}, TagTables(project).profile
+    if with_tags and inputs.has_users and (days := days_of(run, profile)):
+        known = Lineage(project).tag_of_column
+        tags = {name: kind for name, kind in describe(run.warehouse, profile).kinds.items() if name in known}
+        suggestions = {
+            f"tag:{name}": values for name, values in common_values(replace(run, day=days[-1])).items() if name in tags
+        }
+    if may_export and project.sources[inputs.source].holds != "events":
+        source = SourceTable(run, inputs.source)
+        own = {
+            name: kind
+            for name, kind in source.layout.kinds.items()
+            if name not in (source.source.id, source.source.day)
+        }
+    kinds = {f"tag:{name}": kind for name, kind in tags.items()} | {
+        f"column:{name}": kind for name, kind in own.items()
+    }
+    suggestions |= {field: ["yes", "no"] for field, kind in kinds.items() if kind == "boolean"}
+    columns = dict.fromkeys(["reasons", "trend"] * inputs.is_of_leads, "string") | tags
+    for name, kind in own.items():
+        columns[name if inputs.value(name).origin == "source" else SOURCE_PREFIX + name] = kind
+    titles = {name: f"{name.removeprefix(SOURCE_PREFIX)} (the source's)" if "." in name else name for name in columns}
+    return Offer(kinds, suggestions, titles, {name: titles[name] for name in columns if columns[name] in NUMBER_TYPES})
+
+
+def _on_latest_day(run: Run, choices: str) -> tuple[Run, Audience]:
+    audience = chosen_audience(run.project, json.loads(choices))
+    if not (days := Selection(run, audience).days()):
+        raise LeadhiveError("No day has both the grades and the tags that this audience reads. Run their DAGs first.")
+    return replace(run, day=max(days)), audience
+
+
+def _portrait(run: Run, choices: str, with_tags: bool) -> tuple[date, Portrait]:
+    run, audience = _on_latest_day(run, choices)
+    return run.day, portrait_of(run, audience, with_tags=with_tags)
+
+
+def _write(run: Run, choices: str, suffix: str) -> Written:
+    run, audience = _on_latest_day(run, choices)
+    selection = Selection(run, audience)
+    if (total := sizes_of(run, selection.rows(is_ranked=False))["rows"]) > MAX_DOWNLOAD_ROWS:
+        raise LeadhiveError(f"These are {total:,} rows, and a download takes {MAX_DOWNLOAD_ROWS:,}. Choose fewer.")
+    folder, name = tempfile.TemporaryDirectory(prefix="leadhive-"), f"audience_{run.day}.{suffix}"
+    columns = ["rank", *selection.inputs.fixed_columns, *selection.inputs.columns]
+    with selection.in_order(selection.listed(selection.rows()), columns, total) as batches:
+        write_export(Path(folder.name, name), columns, batches)
+    return folder, name
+
+
+def _as_yaml(choices: dict[str, Any]) -> str:
+    entry = {"audiences": {"my_audience": choices | {"to": [{"file": "csv"}]}}}
+    text = yaml.dump(entry, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None, width=100)
+    return text.replace("${", "$${")
+
+
+class _Dumper(yaml.SafeDumper):
+    """Quotes what leadhive's reader would take for a number, and PyYAML would not."""
+
+    def represent_str(self, data: str) -> yaml.ScalarNode:
+        return self.represent_scalar("tag:yaml.org,2002:str", data, '"' if data.lstrip("-")[:1].isdigit() else None)
+
+
+_Dumper.add_representer(str, _Dumper.represent_str)

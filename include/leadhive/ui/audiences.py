@@ -1,0 +1,54 @@
+"""The Audiences page: the declared audiences with their sizes, deliveries and effect."""
+
+from datetime import datetime
+from typing import Any
+
+from fastapi import APIRouter, Response
+
+from leadhive import airflow_db
+from leadhive.audiences.schema import AudienceTables
+from leadhive.ui import charts
+from leadhive.ui.audience_builder import subjects_of
+from leadhive.ui.published import HISTORY_DAYS, days_of, rows_on
+from leadhive.ui.rendering import page
+from leadhive.ui.viewer import ViewerDep
+from leadhive.warehouse.run import Run
+from leadhive.warehouse.tables import if_created, partitions
+
+DELIVERY_DAYS = 7
+
+router = APIRouter()
+
+
+@router.get("/audiences")
+def audiences(viewer: ViewerDep) -> Response:
+    viewer.must_read("audiences", "export_audience")
+    project, declared = viewer.project, {}
+    if project.audiences and viewer.may_read("audiences"):
+        declared = viewer.load(_declared, airflow_db.last_end(project, "audiences"))
+    subjects = subjects_of(viewer) if viewer.may_read("export_audience") else []
+    shown = {"declared": declared, "subjects": subjects, "dag_id": f"{project.dag_prefix}audiences"}
+    return page(viewer.request, "audiences", may_export=viewer.may_export, **shown)
+
+
+def _declared(run: Run, _as_of: datetime | None) -> dict[str, dict[str, Any]]:
+    tables = AudienceTables(run.project)
+    days = days_of(run, tables.summary.name)[-HISTORY_DAYS:]
+    summaries = sorted(rows_on(run, tables.summary.name, days), key=lambda row: row["p_date"])
+    recorded = if_created(run.warehouse, tables.delivery.name, lambda: partitions(run.warehouse, tables.delivery.name))
+    delivery_days: list[Any] = sorted({each["p_date"] for each in recorded})[-DELIVERY_DAYS:]
+    deliveries = sorted(rows_on(run, tables.delivery.name, delivery_days), key=lambda row: row["destination"])
+    found = {}
+    for name, audience in run.project.audiences.items():
+        own = [row for row in summaries if row["audience"] == name]
+        series = {"Listed": "listed", **({"Held back": "held_back"} if audience.control else {})}
+        sizes = {title: {row["p_date"]: row[column] for row in own} for title, column in series.items()}
+        found[name] = {
+            "audience": audience,
+            "latest": own[-1] if own else None,
+            "chart": charts.stacked(days, sizes) if own else None,
+            "deliveries": sorted(
+                (row for row in deliveries if row["audience"] == name), key=lambda row: row["p_date"], reverse=True
+            ),
+        }
+    return found

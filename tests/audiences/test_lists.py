@@ -1,0 +1,144 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from leadhive.audiences import steps
+from leadhive.audiences.portrait import portrait_of
+from leadhive.errors import LeadhiveError
+from leadhive.models import conversion, wording
+from leadhive.tags.schema import TagTables
+from leadhive.warehouse.publishing import publish_rows
+from leadhive.warehouse.tables import ensure
+from tests.audiences.conftest import NOTES, TODAY, YESTERDAY, is_held_back, leads_on, records
+from tests.support.team import in_order, write_config
+
+OPTED_OUT = {"filter": [{"tag": "opted_out", "value": True}]}
+
+
+@pytest.mark.template("audiences/ranked.sql", "audiences/listed.sql", "audiences/control.sql")
+def test_a_call_list_has_the_best_new_open_leads_of_each_owner(sales, team):
+    conditions = [
+        {"scorer": "scoring", "grades": ["A", "B", "C"]},
+        {"any": [{"column": "seats", "op": ">", "value": 9}, {"tag": "fans", "op": "<", "value": 20}]},
+    ]
+    chosen = {"only_open": True, "without": "opted_out", "top": 15, "per": "owner", "only_new": True, "control": 0.2}
+    sales.declare(
+        opted_out=OPTED_OUT, calls={"of": "scoring", "filter": conditions, "columns": ["note", "fans"], **chosen}
+    )
+
+    def members(day):
+        leads = sales.on(day).query("grade < 'D' and (seats > 9 or fans < 20) and split == 'open' and not opted_out")
+        leads = leads.assign(is_called=~is_held_back(leads["id"], "calls", 0.2))
+        leads["rank"] = leads.groupby("owner", dropna=False)["is_called"].cumsum() + ~leads["is_called"]
+        return leads[leads["rank"] <= 15]
+
+    built = steps.build(team.on(TODAY), "calls")
+    new = members(TODAY)[~members(TODAY)["id"].isin(members(YESTERDAY)["id"])]
+    assert built["columns"] == ["rank", "id", "grade", "probability", "owner", "note", "fans"]
+    listed = team.rows("audience_calls", TODAY, ", ".join(f"`{name}`" for name in built["columns"]))
+    assert listed == in_order(records(new[new["is_called"]][built["columns"]]))
+    assert (built["members"], built["held_back"]) == (len(members(TODAY)), (~new["is_called"]).sum())
+    assert 0 < built["held_back"] < built["rows"] < members(TODAY)["is_called"].sum()
+
+
+@pytest.mark.hive_is_full
+def test_users_are_ranked_by_a_product(sales, team):
+    sales.declare(best={"rank_by": ["scoring", "fans"], "top": 3})
+    sales.build()
+    worth = sales.on(TODAY).drop_duplicates("user_id").eval("worth = probability * fans").nlargest(3, "worth")
+    assert team.values("audience_best", TODAY, "`rank`, user_id") == list(enumerate(worth["user_id"], 1))
+
+
+@pytest.mark.template("audiences/reasons.sql")
+def test_reasons_get_the_same_words_in_sql_as_on_the_pages(warehouse, given):
+    values = [*NOTES, "12", None, 0.0, 1.0, -3.0, 1000.0, 1234567.891, 0.5, 0.012345, 0.9999, -0.25]
+    chance, stored = np.random.default_rng(0), [None, "[]"]
+    for start in range(len(values)):
+        names = chance.permutation(["visits", "is_new", "orders_in_30_days", "a", "b", "c"])[: 1 + start % 6]
+        reasons = [
+            {"feature": name, "value": values[(start + place) % len(values)], "contribution": chance.normal()}
+            for place, name in enumerate(names)
+        ]
+        stored.append(json.dumps(reasons, separators=(",", ":"), ensure_ascii=False))
+    rules = ["Students do not buy", *[None] * (len(stored) - 1)]
+    ones = dict.fromkeys(["leadhive_rank", "leadhive_chosen"], [1] * len(stored)) | {"leadhive_held": [0] * len(stored)}
+    table = given(
+        "chosen", {"leadhive_id": list(range(len(stored))), "reasons": stored, "leadhive_rule": rules, **ones}
+    )
+    variables = {"id_column": "id", "columns": ["reasons"], "explains": True, "yes_or_no": ["is_new"]}
+    found = in_order(warehouse.rows("audiences/listed.sql", rows=f"SELECT * FROM {table}", **variables))
+    assert [row["reasons"] for row in found] == [
+        "Students do not buy.",
+        "",
+        *(wording.sentence(each, ["is_new"]) for each in stored[2:]),
+    ]
+
+
+@pytest.mark.template("audiences/entered.sql", "audiences/effect.sql")
+@pytest.mark.parametrize("effect", [0.15, pytest.param(0, marks=pytest.mark.hive_is_full)])
+def test_the_interval_covers_a_planted_effect(unpublished, effect):
+    sales, before, after = unpublished, leads_on(YESTERDAY, 6000), leads_on(TODAY, 6000)
+    is_member, is_held = (before["split"] == "open") & (before["grade"] < "D"), is_held_back(before["id"], "calls", 0.3)
+    won = np.random.default_rng(5).random(6000) < before["probability"] / 2 + effect * (is_member & ~is_held)
+    sales.publish(pd.concat([before, after.assign(won=won.astype("Int64"), split="train")]))
+    sales.declare(calls={"of": "scoring", "filter": [{"scorer": "scoring", "grades": list("ABC")}], "control": 0.3})
+    sales.build(YESTERDAY)
+    (found,) = steps.summarize(sales.build(TODAY))
+    groups = [won[is_member & (is_held == side)] for side in (False, True)]
+    counts = [found[name] for name in ("ever_listed", "listed_won", "ever_held_back", "held_back_won")]
+    assert counts == [count for group in groups for count in (len(group), group.sum())]
+    assert found["effect_low"] < effect < found["effect_high"]
+    assert (found["effect_low"] > 0) == bool(effect)
+
+
+def test_the_interval_misses_one_time_in_twenty():
+    assert conversion.difference((56, 70), (48, 80)) == pytest.approx((0.2, 0.0524, 0.3339), abs=1e-4)  # Newcombe, 1998
+    chance = np.random.default_rng(0)
+    intervals = [
+        conversion.difference((chance.binomial(900, 0.2), 900), (chance.binomial(100, 0.1), 100)) for _ in range(4000)
+    ]
+    assert np.mean([low < 0.1 < high for _, low, high in intervals]) == pytest.approx(0.95, abs=0.015)
+
+
+@pytest.mark.template("audiences/compared.sql", "audiences/in_order.sql")
+def test_a_portrait_says_how_an_audience_differs(sales, team):
+    sales.declare(few={"filter": [{"tag": "fans", "op": "<", "value": 25}], "rank_by": "fans", "columns": ["fans"]})
+    ensure(team.warehouse, values := TagTables(team.project).values)
+    publish_rows(team.on(TODAY), values, [{"tag": tag, "value": "1", "users": 1} for tag in ("fans", "opted_out")])
+    found = portrait_of(team.on(TODAY), team.project.audiences["few"], with_tags=True)
+    assert (found.size, found.everyone, found.sample[:2]) == (25, 100, [(1, "u24", 24), (2, "u23", 23)])
+    assert [(each.trait.name, each.inside, each.outside) for each in found.differences] == [
+        ("fans", 12, 62),
+        ("opted_out", pytest.approx(4 / 25), pytest.approx(11 / 75)),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("audience", "message"),
+    [
+        ({"of": "scorin"}, "audiences.list.of: there is nothing called scorin to list. Did you mean scoring"),
+        ({"top": 5}, "audiences.list.rank_by: say which users are the best"),
+        ({"only_open": True}, "only a scorer's leads are open"),
+        ({"control": 0.1}, "audiences.list.outcome: name the scorer"),
+        ({"without": "list"}, "leave each other out"),
+        ({"of": "scoring", "filter": [{"tag": "fans", "value": 1}]}, "not linked to users"),
+        ({"to": [{"ftp": "x"}]}, "a destination has one of the keys"),
+        ({"to": [{"email": ["a@example.com\nBcc: b@example.com"]}]}, "audiences.list.to.0.email"),
+        ({"to": [{"http": "crm", "row": {"mail": "{{ email }}"}}]}, "the list has no column email"),
+        ({"to": [{"http": "crm", "body": {"a": 1}}]}, "it needs .* in the place of the rows"),
+        ({"to": [{"file": "csv"}, {"file": "csv"}]}, "it is there twice"),
+    ],
+)
+def test_a_bad_audience_is_refused_by_its_key(tmp_path, audience, message):
+    source = {"table": "app.users", "holds": "static", "id": "id"}
+    with pytest.raises(LeadhiveError, match=message):
+        write_config(
+            tmp_path,
+            sources={"users": source, "leads": source},
+            population="users",
+            tags={"fans": {"kind": "attribute", "source": "users", "of": "fans"}},
+            scorers={"scoring": {"source": "leads", "label": "won", "features": {"x": "number"}}},
+            audiences={"list": audience},
+        )
