@@ -47,10 +47,11 @@ install: .venv/installed-dev
 	@$(INSTALL) --editable '.[local]'
 	@touch $@
 
-# The MySQL provider comes without its default driver, which needs a C compiler and headers.
+# The MySQL provider comes without its default driver, which needs a C compiler and headers. The Spark provider comes
+# without pyspark-client, which would overwrite the files of pyspark.
 .venv/installed-dev: .venv/installed
 	@$(INSTALL) --editable '.[local,realtime,dev]'
-	@$(INSTALL) --no-deps apache-airflow-providers-mysql
+	@$(INSTALL) --no-deps apache-airflow-providers-mysql apache-airflow-providers-apache-spark
 	@touch $@
 
 # The secrets of docker-compose.yaml.

@@ -101,7 +101,8 @@ def main(most: int) -> None:
     print(f"pandas, from Parquet to a CSV: {peer[0]:.0f} s, {peer[1]:.0f} MB")
     for to, (_, small), (taken, large) in zip(DESTINATIONS, *found, strict=True):
         print(
-            f"{next(iter(to))}: {taken:.0f} s, {large:.0f} MB: {large / small:.2f} times a fiftieth of the rows, {large / peer[1]:.2f} times pandas"
+            f"{next(iter(to))}: {taken:.0f} s, {large:.0f} MB: "
+            f"{large / small:.2f} times a fiftieth of the rows, {large / peer[1]:.2f} times pandas"
         )
 
 

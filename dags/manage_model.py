@@ -1,6 +1,7 @@
-"""Imports a model that was trained elsewhere, promotes a version, or rolls back to the one before.
+"""Previews a changed YAML, imports a model that was trained elsewhere, promotes a version, or rolls back.
 
-- `import` stores an XGBoost file from the upload location as a new version. It is not used until it is promoted.
+- `preview` logs what the YAML as it now stands would change on a day. It publishes and promotes nothing.
+- `import` stores a model's file from the upload location as a new version. It is not used until it is promoted.
 - `promote` and `rollback` record a decision that holds from `day` until the next training day, when a new model
   has to beat the chosen one.
 
@@ -24,10 +25,17 @@ def build(project: Project) -> Iterator[DAG]:
         return
     params = {
         "scorer": Param(scorers[0] if len(scorers) == 1 else None, type="string", enum=scorers, title="Scorer"),
-        "action": Param(None, type="string", enum=["import", "promote", "rollback"], title="Action"),
+        "action": Param(None, type="string", enum=["preview", "import", "promote", "rollback"], title="Action"),
         "version": text_param("Version", "To promote: a model_version from the scorer's _model table."),
         "file": text_param("File", "To import: the model's name in the upload location."),
         "trained_through": day_param("Trained through", "To import: the last day of the data that it was trained on."),
+        "mapping": Param(
+            None,
+            type=["null", "object"],
+            additionalProperties={"type": "string"},
+            title="Mapping",
+            description='To import: the feature for each name that differs, as in {"Visits (30d)": "visits"}.',
+        ),
     }
     with new_dag(project, "manage_model", __file__, __doc__, params) as dag:
         Tasks(dag, project, check=manage_model.check_params).step(

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from leadhive import load_scorer
 from leadhive.models import steps
 from leadhive.tags import base
 from tests.support import needs
@@ -72,6 +73,10 @@ def test_tables_a_model_and_an_import_of_the_first_release_carry_on(team, given,
     stored = {name: team.rows(name, june(2)) for name in TABLES}
     (version,) = (row["model_version"] for row in stored["scoring_model"])
 
+    in_memory = load_scorer(tmp_path / "home" / "artifacts" / team.warehouse.database / "scoring" / version)
+    found = in_memory.predict(frame.assign(surveyed=frame.index < 100))[["probability", "grade"]].to_numpy().tolist()
+    assert found == [[pytest.approx(row["probability"], abs=1e-8), row["grade"]] for row in stored["scoring_grade"]]
+
     # From here on, only the cached aggregates know the first day.
     team.warehouse.execute(f"ALTER TABLE {team.warehouse.own('online')} DROP PARTITION (dt = '{june(1)}')")
     for dag_id in ("user_tags", "scoring", "user_profile"):
@@ -83,4 +88,6 @@ def test_tables_a_model_and_an_import_of_the_first_release_carry_on(team, given,
 
     base.publish_tags(team.on(june(2)))
     assert steps.train(team.on(june(2)), "scoring")["model_version"] == version
-    assert {name: team.rows(name, june(2)) for name in TABLES} == stored
+    assert {
+        name: team.rows(name, june(2), ", ".join(f"`{each}`" for each in stored[name][0])) for name in TABLES
+    } == stored

@@ -22,8 +22,8 @@ def recipe_in(version: Path) -> dict:
     return json.loads((version / "metadata.json").read_text())["recipe"]
 
 
-def graded(version: Path, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    booster, recipe = xgboost.Booster({"nthread": 1}, model_file=version / "model.json"), recipe_in(version)
+def graded(version: Path, batches: Iterable[pa.RecordBatch], threads: int = 1) -> Iterator[pa.RecordBatch]:
+    booster, recipe = xgboost.Booster({"nthread": threads}, model_file=version / "model.json"), recipe_in(version)
     inputs, calibration = recipe["inputs"], recipe["calibration"]
     types = ["c" if each["kind"] == "code" else "q" for each in inputs]
     for batch in batches:

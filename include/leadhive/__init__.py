@@ -9,7 +9,9 @@ from leadhive import paths
 if TYPE_CHECKING:
     from airflow.sdk import DAG
 
-__all__ = ["build_dags"]
+    from leadhive.models.portable import PortableScorer
+
+__all__ = ["build_dags", "load_scorer"]
 
 # In the order in which one day's runs follow each other.
 _DAG_FILES = (
@@ -32,3 +34,10 @@ def build_dags(config_dir: Path | str) -> list["DAG"]:
 
     project = load_project(config_dir)
     return [dag for name in _DAG_FILES for dag in runpy.run_path(str(paths.DAGS / f"{name}.py"))["build"](project)]
+
+
+def load_scorer(folder: Path | str) -> "PortableScorer":
+    """The scorer in a version's folder, or in one from `leadhive score --save`."""
+    from leadhive.models.portable import PortableScorer, read_folder
+
+    return PortableScorer(*read_folder(folder))

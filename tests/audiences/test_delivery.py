@@ -18,6 +18,7 @@ from leadhive.audiences.http_endpoint import request_body
 from leadhive.config.loader import load_project
 from leadhive.errors import LeadhiveError, TransientError
 from leadhive.files import spreadsheet_safe
+from leadhive.warehouse.run import connect
 from leadhive.warehouse.storage import location
 from tests.audiences.conftest import TODAY, YESTERDAY, records
 from tests.support import command, manual, receivers
@@ -38,7 +39,10 @@ def declare(sales, *to, top=50, **more):
 
 
 def send(run, place=0):
-    return deliver(run, "calls", run.project.audiences["calls"].to[place], "build_calls")
+    with connect(run.project) as warehouse:
+        return deliver(
+            replace(run, warehouse=warehouse), "calls", run.project.audiences["calls"].to[place], "build_calls"
+        )
 
 
 def as_json(rows):

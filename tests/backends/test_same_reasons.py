@@ -9,7 +9,8 @@ import xgboost
 
 from leadhive.backends import Explained, reasons, udf_scores
 from leadhive.compiler import read_model
-from leadhive.compiler.reasons import as_json, contributions_of
+from leadhive.compiler.in_memory import InMemory
+from leadhive.compiler.reasons import as_json
 from leadhive.models.encoding import fit_inputs, matrix
 from leadhive.models.fitted import as_dmatrix
 from leadhive.models.prediction import encoded_features
@@ -52,7 +53,7 @@ def test_the_udf_and_the_task_give_the_reasons_of_the_sql(warehouse, given, stor
     values = {each["value"] for text in by_sql.values() for each in json.loads(text)}
     assert values >= {*TEXTS, *NUMBERS, "never seen", None}
 
-    added = contributions_of(model, encoded, [names.index(each.feature) for each in inputs], len(names))
+    _, added = InMemory(model, [names.index(each.feature) for each in inputs]).explain(encoded)
     columns = {name: leads[name].to_numpy(object, na_value=None).tolist() for name in names}
     assert as_json(added, columns) == [by_sql[id_] for id_ in ids]
 

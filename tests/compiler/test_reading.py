@@ -55,7 +55,7 @@ def test_the_boundary_is_the_first_double_that_rounds_to_the_threshold(threshold
         (pickle.dumps({"a": 1}), {}, "is a pickle"),
         (b"binf" + bytes(200), {}, "old binary format"),
         (b"booster[0]:\n0:leaf=1", {}, "text dump"),
-        (b"tree\nversion=v4", {}, "LightGBM"),
+        (b"tree\nversion=v4", {}, "it ends before its last tree"),
         (gzip.compress(b"{}"), {}, "compressed"),
         (b" ", {}, "it is empty"),
         (b'{"a": 1}', {}, "it lacks 'learner'"),

@@ -8,6 +8,7 @@ import pytest
 from leadhive.errors import LeadhiveError
 from leadhive.local.runner import Runner
 from leadhive.models import steps
+from leadhive.models.leads import Leads
 from leadhive.models.registry import Registry
 from leadhive.models.versions import Version, config_hash
 from leadhive.tags import base
@@ -126,7 +127,10 @@ def test_a_change_to_a_tags_source_trains_a_new_model_and_an_upgrade_alone_does_
     del version.metadata.definitions["seen"]["tag_sources"]
     team.warehouse.drop(team.warehouse.own("scoring_model"))
     registry.prepare()
-    registry.add(Version(version.metadata.model_copy(update={"name": first_release}), version.file))
+    registry.add(
+        Version(version.metadata.model_copy(update={"name": first_release}), version.file),
+        Leads(team.on(june(1)), "scoring"),
+    )
     assert in_use(team, 1) == first_release
     with_tag(team, given, timeout="1h", stop_below=0.2)
     assert in_use(team, 1) == first_release

@@ -129,7 +129,7 @@ def test_classes_get_their_names_and_the_newest_rows_are_held_out(result, query)
 def test_shares_keep_equal_probabilities_together(warehouse, query):
     predicted = query("predicted", {"probability": [0.9, 0.8, 0.7, 0.7, 0.7, 0.7, 0.3, 0.2, 0.1, 0.05]})
     shares = TopShares(top=Bounds(A=0.01, B=0.3, C=0.5, D=0.8))
-    assert lower_bounds(warehouse, shares, predicted, 10) == [math.inf, 0.8, 0.7, 0.2]
+    assert lower_bounds(warehouse, shares, predicted, 10) == [1e300, 0.8, 0.7, 0.2]
 
 
 @pytest.mark.template("models/count_grades.sql", "models/top_leads.sql")

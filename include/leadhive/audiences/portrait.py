@@ -57,7 +57,9 @@ def portrait_of(run: Run, audience: Audience, *, with_tags: bool) -> Portrait:
     selection, columns = Selection(run, audience), ["rank", *inputs.fixed_columns, *inputs.columns]
     with selection.in_order(selection.listed(selection.rows()), columns, SAMPLE_ROWS) as batches:
         sample = [row for batch in batches for row in batch]
-    differences = sorted(_differences(traits, groups), key=lambda each: -each.size)[:SHOWN_DIFFERENCES]
+    differences = sorted(
+        _differences(traits, groups), key=lambda each: (-round(each.size, 9), each.inside < each.outside)
+    )[:SHOWN_DIFFERENCES]
     everyone = sum(row["members"] for row in groups.values())
     return Portrait(groups[1]["members"] if 1 in groups else 0, everyone, columns, sample, differences)
 

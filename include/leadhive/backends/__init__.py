@@ -1,8 +1,9 @@
 """Runs a compiled model on the warehouse."""
 
-from leadhive.backends.contributions import Explained, reasons
+from leadhive.backends.contributions import reasons
 from leadhive.backends.dispatch import margins
 from leadhive.backends.features import Feature
 from leadhive.backends.udf.call import scores as udf_scores
+from leadhive.compiler.reasons import Explained
 
 __all__ = ["Explained", "Feature", "margins", "reasons", "udf_scores"]

@@ -6,11 +6,14 @@ from typing import Annotated
 
 import typer
 
+from leadhive.config.days import parse_day
 from leadhive.errors import LeadhiveError
 
 
 def compile_model(
-    model: Annotated[Path, typer.Argument(help="An XGBoost file (JSON or UBJSON), a JSON dump or a logistic model.")],
+    model: Annotated[
+        Path, typer.Argument(help="A scorer's folder, or a file of XGBoost, LightGBM, skops or a logistic model.")
+    ],
     table: Annotated[str, typer.Option(help="The table to score, with a column for each feature.")],
     id_column: Annotated[str, typer.Option("--id", help="The column that names a row.")],
     column: Annotated[
@@ -24,10 +27,34 @@ def compile_model(
     base_score: Annotated[
         list[float] | None, typer.Option(help="For a dump: its base score. Repeat it for each class.")
     ] = None,
+    day: Annotated[str | None, typer.Option(help="For a folder: the day that days since a date count up to.")] = None,
+    reasons: Annotated[bool, typer.Option("--reasons", help="For a folder: add each lead's reasons.")] = False,
 ) -> None:
     """Print one SELECT that gives a model's predictions on Hive and Spark."""
     from leadhive.compiler import limits, read_model, to_sql
 
+    if model.is_dir():
+        from leadhive.models.portable import read_folder
+        from leadhive.models.whole_statement import whole_statement
+
+        if column or missing is not None or all_trees or margins or per_tree or objective or base_score:
+            raise LeadhiveError(
+                "A scorer's folder holds its own settings. It takes only --table, --id, --day and --reasons."
+            )
+        print(
+            whole_statement(
+                *read_folder(model), table, id_column, parse_day(day, "--day") if day else None, with_reasons=reasons
+            )
+        )
+        return
+    if day or reasons:
+        raise LeadhiveError("--day and --reasons need a scorer's folder, which knows the features.")
+    if (model.parent / "metadata.json").exists() and (model.parent / "report.html").exists():
+        print(
+            "Warning: this is only a part of a scorer. The SQL reads f0, f1 and so on, and is not calibrated. "
+            f"For one from the raw columns to the grade, compile the folder: {model.parent}",
+            file=sys.stderr,
+        )
     pairs = [pair.rpartition("=") for pair in column or ()]
     if odd := ["".join(pair) for pair in pairs if not all(pair)]:
         raise LeadhiveError(f"--column takes FEATURE=COLUMN, not {odd[0]!r}.")

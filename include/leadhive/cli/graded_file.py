@@ -35,7 +35,7 @@ class GradedFile:
         """`results` are columns in the order of `rows`, which are the file's own."""
         from leadhive.files import write_export
 
-        if self.has_plain_reasons:
+        if self.has_plain_reasons and "reasons" in results:
             results = {**results, "reasons": [wording.sentence(each, yes_or_no) for each in results["reasons"]]}
         own = {name: header or name for name, header in headers.items()} if self.keeps_columns else {}
         taken = {header.lower() for header in own.values()}

@@ -15,8 +15,9 @@ from leadhive import paths
 from leadhive.cli import console, options
 from leadhive.cli.graded_file import GradedFile
 from leadhive.cli.load import with_row_ids
+from leadhive.cli.score_saved import score_saved
 from leadhive.cli.workspace import Workspace, workspace
-from leadhive.config.days import last_ended_day
+from leadhive.config.days import last_ended_day, parse_day
 from leadhive.config.loader import load_project
 from leadhive.config.scorers import GRADES
 from leadhive.errors import LeadhiveError
@@ -37,8 +38,15 @@ _SHARED_KEYS = {"connection", "session_settings", "staging", "artifacts", "timez
 
 def score(
     file: options.File,
-    label: Annotated[str, Option(help="The column that says who converted. An empty cell is an open lead.")],
     out: Annotated[Path, Option(help="The CSV or xlsx file to write.")],
+    label: Annotated[
+        str | None, Option(help="The column that says who converted. An empty cell is an open lead.")
+    ] = None,
+    save: Annotated[Path | None, Option(help="A folder to keep the trained scorer in.")] = None,
+    model: Annotated[Path | None, Option(help="Instead of training: a saved scorer's folder.")] = None,
+    day: Annotated[
+        str | None, Option(help="With --model: the day that days since a date count up to. Today by default.")
+    ] = None,
     positive: options.Positive = None,
     id_column: options.Id = None,
     exclude: options.Exclude = None,
@@ -52,7 +60,7 @@ def score(
     decimal: options.Decimal = None,
     sheet: options.Sheet = None,
 ) -> None:
-    """Train on a file's labelled rows, and score and grade all its rows with the scoring DAG."""
+    """Train on a file's labelled rows, and score and grade all its rows with the scoring DAG. Or use a saved scorer."""
     import pyarrow as pa
 
     from leadhive.cli.scorer_from_file import infer, tell_inferred
@@ -61,6 +69,31 @@ def score(
     graded, grades = GradedFile(out, keep_columns, plain_reasons), _by_shares(shares)
     graded.check(file)
     reading = ReadOptions(encoding, separator, date_order, decimal, sheet)
+    if model:
+        training = {
+            "label": label,
+            "save": save,
+            "positive": positive,
+            "exclude": exclude,
+            "shares": shares,
+            "algorithm": algorithm != "xgboost",
+        }
+        if given := [name for name, value in training.items() if value]:
+            raise LeadhiveError(f"--{given[0]} is for training, and the scorer of --model is trained already.")
+        score_saved(file, model, graded, id_column, parse_day(day, "--day") if day else None, reading, MAX_ROWS)
+        return
+    if not label or day:
+        raise LeadhiveError(
+            "--day goes with --model."
+            if label
+            else "Give --label to train on the file, or --model to use a saved scorer."
+        )
+    if (
+        save
+        and save.exists()
+        and not (save.is_dir() and ((save / "metadata.json").exists() or not any(save.iterdir())))
+    ):
+        raise LeadhiveError(f"--save is {save}, which holds other things than a scorer. Name a new folder.")
     with read_table(file, id_column=id_column, options=reading) as table:
         if table.rows > MAX_ROWS:
             raise LeadhiveError(f"{file.name} has over {MAX_ROWS:,} rows. Use `leadhive init`, `load` and `run`.")
@@ -78,14 +111,14 @@ def score(
         )
         os.environ["LEADHIVE_CONFIG"] = folder
         with workspace("score", load_project(folder), small_data=len(rows) < SMALL_ROWS) as space:
-            results = _score(space, rows, table.headers, graded)
-    model = results["train"]
-    if leaks := [found.headers[name] for name in model["likely_leaks"]]:
+            results = _score(space, rows, table.headers, graded, save)
+    trained = results["train"]
+    if leaks := [found.headers[name] for name in trained["likely_leaks"]]:
         console.show(f"Likely leaks: {', '.join(leaks)}. If one is known only after the outcome, --exclude it.")
-    quality = "too few held-out rows for an AUC" if model["auc"] is None else f"held-out AUC {model['auc']:.4f}"
+    quality = "too few held-out rows for an AUC" if trained["auc"] is None else f"held-out AUC {trained['auc']:.4f}"
     console.show(f"{len(rows):,} leads written to {out}, {quality}")
     console.show_grades(results["count_grades"])
-    console.tell(f"The model's report is {model['report']}")
+    console.tell(f"The model's report is {trained['report']}")
 
 
 def _by_shares(shares: str | None) -> dict[str, Any]:
@@ -120,12 +153,15 @@ def _config(found: "Inferred", chosen: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _score(space: Workspace, rows: "pa.Table", headers: dict[str, str], graded: GradedFile) -> dict[str, Any]:
+def _score(
+    space: Workspace, rows: "pa.Table", headers: dict[str, str], graded: GradedFile, save: Path | None
+) -> dict[str, Any]:
     # For the task train, while the engine is still starting.
     importlib.import_module("leadhive.models.training_calendar")
     runner, day = space.runner, space.project.start_date
     from leadhive.models.registry import Registry
     from leadhive.warehouse.loading import load
+    from leadhive.warehouse.storage import at
     from leadhive.warehouse.tables import drop_database
 
     try:
@@ -135,7 +171,10 @@ def _score(space: Workspace, rows: "pa.Table", headers: dict[str, str], graded: 
         # A file cannot drift from itself, and has no earlier day.
         results = runner.run(SCORER, day, without="monitor")
         with space.session(day=day) as session:
-            yes_or_no = Registry(session, SCORER).yes_or_no_features(results["train"]["model_version"])
+            registry, version = Registry(session, SCORER), results["train"]["model_version"]
+            yes_or_no = registry.yes_or_no_features(version)
+            for stored in registry.folder(version).children() if save else ():
+                (at(str(save)) / stored.name).write_bytes(stored.read_bytes())
             graded.write(_results(session, rows[_ID].to_pylist()), rows, headers, yes_or_no)
     finally:
         with space.session() as session:

@@ -39,7 +39,7 @@ def infer(
     table: FileTable, rows: pa.Table, *, label: str, positive: str | None, id_column: str | None, exclude: Sequence[str]
 ) -> Inferred:
     file, label, excluded = table.name, table.column(label), {table.column(name) for name in exclude}
-    id_column = table.column(id_column) if id_column else _find_id(rows, label)
+    id_column = table.column(id_column) if id_column else find_id(rows, label)
     if id_column == label:
         raise LeadhiveError(f"{file}: the label cannot be the id too.")
     found = Inferred(id_column, _label(f'{file}: the label column "{table.headers[label]}"', label, rows, positive))
@@ -74,7 +74,7 @@ def _add(found: Inferred, name: str, header: str, feature: dict[str, Any]) -> No
     found.headers[name] = header
 
 
-def _find_id(rows: pa.Table, label: str) -> str | None:
+def find_id(rows: pa.Table, label: str) -> str | None:
     for name, column in zip(rows.column_names, rows.columns, strict=True):
         can_be_id = pa.types.is_string(column.type) or pa.types.is_integer(column.type)
         if name != label and can_be_id and _ID_NAME.search(name) and pc.count_distinct(column).as_py() == len(rows):

@@ -4,7 +4,7 @@ import math
 from typing import Literal
 
 from leadhive.compiler.float32 import boundary, span
-from leadhive.compiler.model import Model, Node, Split, splits
+from leadhive.compiler.model import NEAR_ZERO, Model, Node, Split, splits
 from leadhive.templating.quoting import double, identifier, literal
 
 # The engines disagree on `NaN >= t`, but on all of them `NaN < t` is false. So every node asks "below?": of the
@@ -35,7 +35,13 @@ class Columns:
 
     def compare(self, split: Split) -> Question:
         """For a split on a number."""
-        edge = boundary(split.threshold)
+        edge = split.threshold if self.model.compares_doubles else boundary(split.threshold)
+        if edge == math.inf:
+            return (
+                "TRUE" if split.missing_left else f"{self.name('value', split.input)} IS NOT NULL",
+                split.left,
+                split.right,
+            )
         if not split.missing_left:
             return f"{self.name('up', split.input)} < {double(edge)}", split.left, split.right
         if edge == -math.inf:
@@ -56,16 +62,19 @@ class Columns:
     def _prepare(self, form: Form, position: int) -> str:
         value = number(self.model, position)
         is_present = f"{value} < 1D OR -{value} < 1D"
+        is_exact = self.model.compares_doubles
+        above_all = double(math.inf) if is_exact else _ABOVE_ALL
         match form:
             case "up":
-                return f"COALESCE({value}, {_ABOVE_ALL})"
+                return f"COALESCE({value}, {above_all})"
             case "down":
-                return f"COALESCE(-{value}, {_ABOVE_ALL})"
+                return f"COALESCE(-{value}, {above_all})"
             case "code" if position in self.model.categories:
                 return f"COALESCE(CAST({value} AS INT), {MISSING_CODE})"
             case "code":
                 return (
-                    f"CASE WHEN {value} < {_CODES}D AND {value} >= 0D THEN CAST({value} AS INT) "
+                    f"CASE WHEN {value} < {_CODES}D AND {value} {'> -1D' if is_exact else '>= 0D'} "
+                    f"THEN CAST({value} AS INT) "
                     f"WHEN {is_present} THEN {_UNLISTED_CODE} ELSE {MISSING_CODE} END"
                 )
             case "value":
@@ -83,6 +92,8 @@ def number(model: Model, position: int) -> str:
         codes = " ".join(f"WHEN {column} = {literal(name)} THEN {code}D" for code, name in enumerate(names))
         return f"CASE {codes} END"
     value = f"CAST({column} AS DOUBLE)"
+    if position in model.zero_is_missing:
+        value = f"CASE WHEN ABS({value}) > {double(NEAR_ZERO)} THEN {value} END"
     if model.missing is None:
         return value
     lowest, highest = map(double, span(model.missing))

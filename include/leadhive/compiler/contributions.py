@@ -52,6 +52,29 @@ def contributions(model: Model, features: Sequence[Sequence[str]]) -> list[Model
     return [leaves, Model(inputs, "identity", zeros, tuple(lookups), digits=digits)]
 
 
+def contribution_per_feature(model: Model, features: Sequence[Sequence[str]]) -> Model:
+    """The same as one model, for one statement. It walks each tree once for each feature that the tree asks about."""
+    if not model.split_count or len(model.base) > 1:
+        return contributions(model, features)[0]
+    feature_of = {model.inputs.index(name): feature for feature, names in enumerate(features) for name in names}
+
+    def credited(node: Node, feature: int, so_far: float) -> Node:
+        if not isinstance(node, Split):
+            return Leaf(so_far)
+        is_own = feature_of[node.input] == feature
+        left, right = (
+            credited(child, feature, so_far + is_own * change_in_mean(node, child)) for child in (node.left, node.right)
+        )
+        return left if left == right else replace(node, left=left, right=right)
+
+    trees = (
+        Tree(credited(tree.root, feature, 0.0), feature)
+        for tree in model.trees
+        for feature in sorted({feature_of[split.input] for split in splits(tree.root)})
+    )
+    return replace(model, link="identity", base=(0.0,) * len(features), trees=tuple(trees))
+
+
 def change_in_mean(split: Split, child: Node) -> float:
     if split.value is None or child.value is None:
         raise LeadhiveError("Reasons need the number of training rows at each node, which this model lacks.")

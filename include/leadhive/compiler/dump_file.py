@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from leadhive.compiler import limits
 from leadhive.compiler.float32 import rounded
 from leadhive.compiler.model import Leaf, Model, Node, Split, Tree
+from leadhive.compiler.nodes import mean_value
 from leadhive.compiler.objectives import base_margin, link_of
-from leadhive.compiler.xgboost_file import Json, mean_value
+from leadhive.compiler.xgboost_file import Json
 from leadhive.errors import LeadhiveError
 
 

@@ -12,6 +12,13 @@ OUTPUTS = 1_000
 SPLITS_PER_STATEMENT = 10_000
 
 
+def check_size(inputs: int, outputs: int) -> None:
+    if inputs > INPUTS or outputs > OUTPUTS:
+        raise LeadhiveError(
+            f"The model has {inputs:,} inputs and {outputs:,} outputs. The limits are {INPUTS:,} and {OUTPUTS:,}."
+        )
+
+
 def check_level(level: int) -> None:
     """`level` is that of a split, with 0 for the root."""
     if level >= TREE_DEPTH:

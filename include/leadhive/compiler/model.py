@@ -8,6 +8,8 @@ from typing import Literal
 # How a margin becomes a prediction.
 Link = Literal["identity", "sigmoid", "exp", "step", "softmax", "argmax"]
 Categories = tuple[str, ...] | tuple[int, ...]
+# LightGBM takes a number up to this size, 1e-35 as a float32, for zero.
+NEAR_ZERO = 1.0000000180025095e-35
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +74,10 @@ class Model:
     missing: float | None = None
     # For an input that is one digit of the number in its column, and so is never missing: which one.
     digits: Mapping[int, Digit] = field(default_factory=dict)
+    # Then a value is not rounded to float32, and even infinity goes left of an infinite threshold.
+    compares_doubles: bool = False
+    # Among the inputs of such a model.
+    zero_is_missing: frozenset[int] = frozenset()
 
     @cached_property
     def used_inputs(self) -> list[int]:

@@ -1,39 +1,36 @@
-"""The reasons of rows that are in memory, in the very JSON that sql/scoring/reasons.sql gives."""
+"""Reasons: what sql/scoring/reasons.sql needs, and the very same JSON for rows that are in memory."""
 
 import json
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
-
-from leadhive.compiler.contributions import change_in_mean
-from leadhive.compiler.model import Model, Node, Split
 
 EACH_WAY = 3
 
 Value = float | str | None
 
 
-def contributions_of(model: Model, inputs: np.ndarray, feature_of: Sequence[int], features: int) -> np.ndarray:
-    """What the trees credit to each feature, by row. `feature_of` has the feature of each column of `inputs`."""
-    columns, found = np.ascontiguousarray(inputs.T, np.float32), np.zeros((features, len(inputs)))
+@dataclass(frozen=True)
+class Explained:
+    name: str
+    # The model's inputs whose contributions add up to this feature's.
+    inputs: tuple[str, ...]
+    # The column with the value to show: a STRING if it `is_text`, else a DOUBLE.
+    value_column: str
+    is_text: bool = False
 
-    def walk(node: Node, rows: np.ndarray) -> None:
-        if not isinstance(node, Split) or not len(rows):
-            return
-        values = columns[node.input][rows]
-        if node.categories is None:
-            goes_left = values < np.float32(node.threshold)
-        else:
-            goes_left = ~np.isin(values, list(node.categories))
-        goes_left[np.isnan(values)] = node.missing_left
-        for child, reached in ((node.left, rows[goes_left]), (node.right, rows[~goes_left])):
-            found[feature_of[node.input]][reached] += change_in_mean(node, child)
-            walk(child, reached)
 
-    for tree in model.trees:
-        walk(tree.root, np.arange(len(inputs)))
-    return found.T
+def variables_of(features: Sequence[Explained], contributions: Sequence[str]) -> dict[str, object]:
+    """Those of reasons.sql that say what to show."""
+    return {
+        "contributions": contributions,
+        "json_names": [json.dumps(feature.name, ensure_ascii=False) for feature in features],
+        "shown": [feature.value_column for feature in features],
+        "texts": [position for position, feature in enumerate(features) if feature.is_text],
+        "control_characters": {chr(code): json.dumps(chr(code)).strip('"') for code in range(32)},
+    }
 
 
 def as_json(contributions: np.ndarray, values: Mapping[str, Sequence[Value]]) -> list[str]:
@@ -45,14 +42,14 @@ def as_json(contributions: np.ndarray, values: Mapping[str, Sequence[Value]]) ->
         sizes = millionths[row].tolist()
         chosen = [at for at in order[:EACH_WAY] if sizes[at] < 0] + [at for at in order[-EACH_WAY:] if sizes[at] > 0]
         reasons = (
-            f'{{"feature":{names[at]},"value":{_spelled(columns[at][row])},"contribution":{_spelled(sizes[at] / 1e6)}}}'
+            f'{{"feature":{names[at]},"value":{spelled(columns[at][row])},"contribution":{spelled(sizes[at] / 1e6)}}}'
             for _, _, at in sorted((-abs(sizes[at]), sizes[at] > 0, at) for at in chosen)
         )
         texts.append(f"[{','.join(reasons)}]")
     return texts
 
 
-def _spelled(value: Value) -> str:
+def spelled(value: Value) -> str:
     """A number is spelled as Java does, which the servers use."""
     if isinstance(value, str):
         return json.dumps(value, ensure_ascii=False)

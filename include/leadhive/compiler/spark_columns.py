@@ -30,7 +30,7 @@ class SparkColumns(Columns):
         return {position: _scale(found) for position, found in thresholds.items()}
 
     def compare(self, split: Split) -> Question:
-        if not (scale := self._scales[split.input]):
+        if self.model.compares_doubles or not (scale := self._scales[split.input]):
             return super().compare(split)
         name = f"lh_{'low' if split.missing_left else 'high'}{split.input}"
         if name not in self.prepared:

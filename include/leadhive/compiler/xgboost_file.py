@@ -1,7 +1,6 @@
 """Reads what `Booster.save_model` writes, once it is parsed."""
 
 import json
-import math
 import operator
 from collections.abc import Sequence
 from itertools import pairwise
@@ -10,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from leadhive.compiler import limits
-from leadhive.compiler.model import Categories, Leaf, Model, Node, Split, Term, Tree
+from leadhive.compiler.model import Categories, Model, Node, Term, Tree
+from leadhive.compiler.nodes import Nodes, Question
 from leadhive.compiler.objectives import base_margin, link_of
 from leadhive.errors import LeadhiveError
 
@@ -21,11 +21,7 @@ def from_xgboost(document: Json, all_trees: bool) -> Model:
     learner = document["learner"]
     sizes, objective = learner["learner_model_param"], learner["objective"]["name"]
     width, outputs = int(sizes["num_feature"]), max(int(sizes["num_class"]), int(sizes.get("num_target", 1)), 1)
-    if width > limits.INPUTS or outputs > limits.OUTPUTS:
-        raise LeadhiveError(
-            f"The model has {width:,} inputs and {outputs:,} outputs. "
-            f"The limits are {limits.INPUTS:,} and {limits.OUTPUTS:,}."
-        )
+    limits.check_size(width, outputs)
     if objective == "reg:quantileerror" and outputs > 1:
         raise LeadhiveError("Several quantiles in one model are not supported. Train a model for each quantile.")
     inputs = tuple(map(str, learner.get("feature_names") or (f"f{index}" for index in range(width))))
@@ -90,41 +86,16 @@ def _root(tree: Json, weight: float, width: int) -> Node:
         node: frozenset(map(int, tree["categories"][start : start + size]))
         for node, start, size in zip(*places, strict=True)
     }
-    seen = set()
 
-    # From the root down, because a pruned tree keeps nodes that nothing leads to.
-    def build(index: int, level: int) -> Node:
-        if index in seen or index < 0:
-            raise ValueError("its nodes do not form a tree")
-        seen.add(index)
-        left_index, right_index = tree["left_children"][index], tree["right_children"][index]
-        if left_index == -1:
-            if not math.isfinite(numbers[index]):
-                raise ValueError(f"a leaf is {numbers[index]}")
-            return Leaf(numbers[index] * weight)
-        limits.check_level(level)
-        if index not in listed and math.isnan(numbers[index]):
-            raise ValueError("a threshold is NaN")
-        if not 0 <= operator.index(tree["split_indices"][index]) < width:
-            raise ValueError("a tree reads an input that the model does not have")
-        left, right = build(left_index, level + 1), build(right_index, level + 1)
-        return Split(
-            input=tree["split_indices"][index],
-            threshold=0.0 if index in listed else numbers[index],
-            categories=listed.get(index),
-            missing_left=bool(tree["default_left"][index]),
-            left=left,
-            right=right,
-            value=mean_value(left, covers[left_index], right, covers[right_index], covers[index]),
+    def ask(node: int) -> Question | None:
+        if (left := tree["left_children"][node]) == -1:
+            return None
+        threshold, missing_left = 0.0 if node in listed else numbers[node], bool(tree["default_left"][node])
+        return Question(
+            tree["split_indices"][node], threshold, listed.get(node), missing_left, left, tree["right_children"][node]
         )
 
-    return build(0, 0)
-
-
-def mean_value(left: Node, left_cover: float, right: Node, right_cover: float, cover: float) -> float | None:
-    if not cover or left.value is None or right.value is None:
-        return None
-    return (left.value * left_cover + right.value * right_cover) / cover
+    return Nodes(ask, [number * weight for number in numbers], covers).root(width)
 
 
 def _float32(numbers: Any) -> np.ndarray:

@@ -17,6 +17,8 @@ from leadhive.config.tags import Live, Tag
 DEFAULT_CONNECTION = "hiveserver2_default"
 POPULATION = "population"
 
+Settings = dict[Annotated[str, Field(pattern=r"^[\w.-]+$")], Text]
+
 
 class Notifier(Section):
     notifier: Annotated[str, Field(pattern=r"^\w+(\.\w+)+$")]
@@ -41,7 +43,8 @@ class Project(Section):
     retry_delay: Duration = timedelta(minutes=2)
     task_timeout: Duration = timedelta(hours=2)
     notify: tuple[Notifier, ...] = ()
-    session_settings: dict[Annotated[str, Field(pattern=r"^[\w.-]+$")], Text] = {}
+    session_settings: Settings = {}
+    spark_settings: Settings = {}
     artifacts: Storage | None = None
     staging: Storage | None = None
     uploads: Storage | None = None

@@ -82,6 +82,9 @@ class Bounds(Section):
         return [self.A, self.B, self.C, self.D]
 
 
+DEFAULT_BOUNDS = Bounds(A=0.8, B=0.6, C=0.4, D=0.2)
+
+
 class TopShares(Section):
     top: Bounds
 
@@ -115,13 +118,14 @@ class Scorer(Section):
     features: Annotated[dict[Name, Feature], Field(min_length=1, max_length=MAX_FEATURES)]
     algorithm: Literal["xgboost", "random_forest", "logistic", "auto"] = "xgboost"
     params: dict[str, bool | int | float | str] = {}
-    grades: Bounds | TopShares = Bounds(A=0.8, B=0.6, C=0.4, D=0.2)
+    grades: Bounds | TopShares = DEFAULT_BOUNDS
     overrides: Annotated[tuple[Override, ...], Field(max_length=100)] = ()
     scoring: Literal["sql", "udf", "transform", "auto"] = "sql"
     reasons: tuple[Grade, ...] = ("A", "B")
     trend: Trend | None = Trend()
     retrain_every: Days = 7
     sample_rows: Annotated[int, Field(ge=100, le=10_000_000)] = 500_000
+    train_on: Literal["sample", "spark"] = "sample"
     train_where: Sql | None = None
     score_where: Sql | None = None
     on_leak: Literal["warn", "block"] = "warn"
@@ -170,6 +174,8 @@ class Scorer(Section):
             raise BadKeyError("algorithm", "a label with classes needs xgboost.")
         if self.label.classes and self.overrides:
             raise BadKeyError("overrides", "a label with classes gives no grades to override.")
+        if self.train_on == "spark" and self.algorithm == "auto":
+            raise BadKeyError("algorithm", "auto tries several models, too many for Spark. Name one.")
         if self.params and self.algorithm == "auto":
             raise BadKeyError("params", "auto chooses the parameters itself. Name an algorithm to set them.")
         return self

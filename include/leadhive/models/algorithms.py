@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from leadhive.compiler import dump_linear, logistic_model
-from leadhive.errors import LeadhiveError
+from leadhive.errors import LeadhiveError, NotEnoughDataError
 from leadhive.models.encoding import Input, fit_inputs, matrix
 from leadhive.models.fitted import Algorithm, Calibration, Fitted, Recipe, Weights, as_dmatrix
 from leadhive.models.sampling import Sample
@@ -75,14 +75,23 @@ def train(sample: Sample, types: Mapping[str, str], algorithm: str, params: Mapp
     trials = []
     for name, chosen in choices:
         inputs = fit_inputs(sample.rows, types, one_hot=name == "logistic")
-        trials.append(_try(Candidate(name, _DEFAULTS[name] | chosen, inputs, classes), sample, folds))
+        trials.append(_try(candidate_for(name, chosen, inputs, classes), sample, folds))
         if len(choices) > 1:
             log.info("%s %s has a cross-validated AUC of %.4f.", name, chosen, trials[-1].auc)
     best = max(trials, key=lambda trial: trial.auc) if len(trials) > 1 else trials[0]
-    fitted = best.fitted if is_large else _fit(best.candidate, sample)[0]
-    if classes:
+    return calibrated(best.fitted if is_large else _fit(best.candidate, sample)[0], best)
+
+
+def candidate_for(algorithm: Any, params: Mapping[str, Any], inputs: list[Input], classes: int) -> Candidate:
+    return Candidate(algorithm, _DEFAULTS[algorithm] | dict(params), inputs, classes)
+
+
+def calibrated(fitted: Fitted, trial: Trial) -> Fitted:
+    if trial.candidate.classes:
         return fitted
-    return Fitted(fitted.recipe.model_copy(update={"calibration": _calibrate(best)}), fitted.file)
+    if len(set(trial.labels)) < 2:
+        raise NotEnoughDataError("The leads that are kept for calibration all have the same label.")
+    return Fitted(fitted.recipe.model_copy(update={"calibration": _calibrate(trial)}), fitted.file)
 
 
 def _try(candidate: Candidate, sample: Sample, folds: np.ndarray) -> Trial:
@@ -135,20 +144,22 @@ def _fit(candidate: Candidate, sample: Sample, validation: Sample | None = None)
     return Fitted(recipe, bytes(booster.save_raw("json"))), rounds
 
 
-def _fit_trees(candidate: Candidate, sample: Sample, validation: Sample | None) -> xgboost.Booster:
-    params, rows = _TREES | candidate.params, _to_learn_from(candidate, sample)
+def tree_params(candidate: Candidate) -> tuple[dict[str, Any], int]:
+    """XGBoost's, and the number of rounds."""
+    params: dict[str, Any] = _TREES | candidate.params
     trees = params.pop("n_estimators")
     if candidate.algorithm == "random_forest":
         # One round of unshrunk regression trees makes each leaf a conversion rate, and their sum the mean rate.
         forest = {"objective": "reg:squarederror", "num_parallel_tree": trees, "learning_rate": 1, "reg_lambda": 0}
-        columns = {"colsample_bynode": max(len(candidate.inputs) ** -0.5, 0.35)}
-        return xgboost.train(columns | params | forest, rows, 1)
-    params |= (
-        {"objective": "multi:softprob", "num_class": candidate.classes}
-        if candidate.classes
-        else {"objective": "binary:logistic"}
-    )
-    if not validation:
+        return {"colsample_bynode": max(len(candidate.inputs) ** -0.5, 0.35)} | params | forest, 1
+    if candidate.classes:
+        return params | {"objective": "multi:softprob", "num_class": candidate.classes}, trees
+    return params | {"objective": "binary:logistic"}, trees
+
+
+def _fit_trees(candidate: Candidate, sample: Sample, validation: Sample | None) -> xgboost.Booster:
+    (params, trees), rows = tree_params(candidate), _to_learn_from(candidate, sample)
+    if not validation or candidate.algorithm == "random_forest":
         return xgboost.train(params, rows, trees)
     watched = [(_to_learn_from(candidate, validation), "validation")]
     history: dict[str, Any] = {}
@@ -167,24 +178,28 @@ def _to_learn_from(candidate: Candidate, sample: Sample) -> xgboost.DMatrix:
 
 
 def _fit_logistic(recipe: Recipe, sample: Sample) -> Fitted:
-    inputs = matrix(recipe.inputs, sample.rows, np.float64)
-    fill, mean, scale = np.zeros(len(recipe.inputs)), np.zeros(len(recipe.inputs)), np.ones(len(recipe.inputs))
+    inputs, scaling = standardized(recipe.inputs, sample)
+    fit = LogisticRegression(**{"max_iter": 1000, "random_state": 0, **recipe.params}).fit(inputs, sample.labels)
+    return as_logistic(recipe, scaling | {"weights": fit.coef_[0].tolist(), "intercept": fit.intercept_[0]})
+
+
+def standardized(model_inputs: list[Input], sample: Sample) -> tuple[np.ndarray, dict[str, Any]]:
+    """The inputs, and each one's `fill`, `mean` and `scale`."""
+    inputs, width = matrix(model_inputs, sample.rows, np.float64), len(model_inputs)
+    fill, mean, scale = np.zeros(width), np.zeros(width), np.ones(width)
     for position, column in enumerate(inputs.T):
         absent = np.isnan(column)
-        if recipe.inputs[position].kind == "number" and not absent.all():
+        if model_inputs[position].kind == "number" and not absent.all():
             column[absent] = fill[position] = np.median(column[~absent])
             mean[position], scale[position] = column.mean(), column.std() or 1
         np.nan_to_num(column, copy=False)
     inputs -= mean
     inputs /= scale
-    fit = LogisticRegression(**{"max_iter": 1000, "random_state": 0, **recipe.params}).fit(inputs, sample.labels)
-    linear = Weights(
-        fill=fill.tolist(),
-        mean=mean.tolist(),
-        scale=scale.tolist(),
-        weights=fit.coef_[0].tolist(),
-        intercept=fit.intercept_[0],
-    )
+    return inputs, {"fill": fill.tolist(), "mean": mean.tolist(), "scale": scale.tolist()}
+
+
+def as_logistic(recipe: Recipe, weights: Mapping[str, Any]) -> Fitted:
+    linear = Weights.model_validate(weights)
     names = [model_input.name for model_input in recipe.inputs]
     model = logistic_model(
         names, linear.weights, linear.intercept, fill=linear.fill, mean=linear.mean, scale=linear.scale

@@ -1,7 +1,7 @@
 """Turns features into a model's numeric inputs. sql/models/encode.sql does the same inside Hive."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -34,12 +34,50 @@ class Input(BaseModel):
         return np.where(column.isna(), np.nan, np.where(codes < 0, len(self.categories), codes))
 
 
+class Encoder:
+    """The same encoding as tables, which is quicker for a few rows, and is how the UDF takes it."""
+
+    def __init__(self, inputs: Sequence[Input]) -> None:
+        self.categories: dict[str, list[str]] = {}
+        # By feature and input's position. For a category: the value for each listed one, for any other, and for none.
+        self.tables: dict[str, dict[int, np.ndarray | None]] = {}
+        for name in dict.fromkeys(each.feature for each in inputs):
+            own = {position: each for position, each in enumerate(inputs) if each.feature == name}
+            if any(each.kind == "number" for each in own.values()):
+                self.tables[name] = {
+                    at: None if each.kind == "number" else np.array([0.0, 1.0]) for at, each in own.items()
+                }
+                continue
+            listed = self.categories[name] = list(
+                dict.fromkeys(text for each in own.values() for text in each.categories)
+            )
+            texts = pd.DataFrame({name: [*listed, max(listed, key=len, default="") + "?", None]})
+            self.tables[name] = {position: each.values(texts).astype(float) for position, each in own.items()}
+        self._codes = {
+            name: {**{text: code for code, text in enumerate(listed)}, None: len(listed) + 1}
+            for name, listed in self.categories.items()
+        }
+
+    def fill(self, inputs: np.ndarray, feature: str, values: Any, places: np.ndarray | None = None) -> None:
+        """Writes a feature's inputs. With `places`, each row has the value at its place."""
+        if codes := self._codes.get(feature):
+            found = np.array([codes.get(each, len(codes) - 1) for each in values], int)
+        else:
+            found = np.asarray(values, float)
+        for position, table in self.tables[feature].items():
+            column = found if table is None else table[found if codes else np.isnan(found).astype(int)]
+            inputs[:, position] = column if places is None else column[places]
+
+
 def common_categories(column: pd.Series) -> list[str]:
     counts = sorted((-count, value) for value, count in column.value_counts().items() if count >= MIN_CATEGORY_ROWS)
     return sorted(value for _, value in counts[:MAX_CATEGORIES])
 
 
-def fit_inputs(rows: pd.DataFrame, types: Mapping[str, str], *, one_hot: bool) -> list[Input]:
+def fit_inputs(
+    rows: pd.DataFrame, types: Mapping[str, str], *, one_hot: bool, categories_of: Mapping[str, list[str]] | None = None
+) -> list[Input]:
+    """`categories_of` takes the place of the common ones among these rows."""
     inputs: list[Input] = []
 
     def add(feature: str, kind: str, categories: Sequence[str] = ()) -> None:
@@ -47,7 +85,11 @@ def fit_inputs(rows: pd.DataFrame, types: Mapping[str, str], *, one_hot: bool) -
         inputs.append(Input.model_validate(fields))
 
     for feature, type_ in types.items():
-        categories = common_categories(rows[feature]) if type_ == "category" else []
+        categories = (
+            (categories_of[feature] if categories_of else common_categories(rows[feature]))
+            if type_ == "category"
+            else []
+        )
         if type_ == "number":
             add(feature, "number")
         elif not one_hot:

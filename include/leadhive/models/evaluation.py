@@ -43,7 +43,8 @@ def evaluate(fitted: Fitted, holdout: Sample, grades: Bounds | TopShares, age: s
     )
     if is_binary:
         result.brier = float(np.average((probabilities - labels) ** 2, weights=weights))
-        result.grades = _per_grade(probabilities, holdout, grades)
+        result.bounds = bounds_for(probabilities, holdout.weights, grades)
+        result.grades = _per_grade(probabilities, holdout, result.bounds)
         result.graded_by = grades.model_dump()
     if is_binary and area is not None:
         result.roc, result.lift, result.calibration = _curves(probabilities, labels, weights)
@@ -63,12 +64,11 @@ def gains(scores: np.ndarray, wins: np.ndarray, weights: np.ndarray) -> Curve:
 
 
 def importance(fitted: Fitted, sample: Sample) -> dict[str, float]:
-    """Each feature's share of the trees' total gain or, for a linear model, of the terms' spread. Largest first."""
+    """Each feature's share of XGBoost's total gain, or else of the contributions' spread. Largest first."""
     inputs = fitted.recipe.inputs
-    if linear := fitted.recipe.linear:
-        terms = linear.terms(matrix(inputs, sample.rows.head(20_000), np.float64))
-        owners = np.array([model_input.feature for model_input in inputs])
-        totals = {feature: terms[:, owners == feature].sum(axis=1).std() for feature in fitted.recipe.features}
+    if fitted.recipe.algorithm not in ("xgboost", "random_forest"):
+        _, contributions = fitted.in_memory.explain(matrix(inputs, sample.rows.head(20_000), np.float64))
+        totals = dict(zip(fitted.recipe.features, contributions.std(axis=0), strict=True))
     else:
         gains = fitted.booster().get_score(importance_type="total_gain")
         totals = dict.fromkeys(fitted.recipe.features, 0.0)
@@ -78,12 +78,13 @@ def importance(fitted: Fitted, sample: Sample) -> dict[str, float]:
     return {name: float(total / whole) for name, total in sorted(totals.items(), key=lambda item: -item[1])}
 
 
-def _per_grade(probabilities: np.ndarray, holdout: Sample, grades: Bounds | TopShares) -> list[GradeResult]:
-    if isinstance(grades, TopShares):
-        quantiles = 1 - np.array(grades.top.in_order)
-        bounds = np.quantile(probabilities, quantiles, weights=holdout.weights, method="inverted_cdf")
-    else:
-        bounds = np.array(grades.in_order)
+def bounds_for(scores: np.ndarray, weights: np.ndarray, grades: Bounds | TopShares) -> list[float]:
+    if isinstance(grades, Bounds):
+        return grades.in_order
+    return np.quantile(scores, 1 - np.array(grades.top.in_order), weights=weights, method="inverted_cdf").tolist()
+
+
+def _per_grade(probabilities: np.ndarray, holdout: Sample, bounds: list[float]) -> list[GradeResult]:
     positions = (probabilities[:, None] < bounds).sum(axis=1)
     results = []
     for position, grade in enumerate(GRADES):

@@ -4,15 +4,14 @@ import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from leadhive.backends import Explained, reasons
-from leadhive.compiler import Model, read_model
-from leadhive.compiler.reasons import as_json, contributions_of
+from leadhive.backends import reasons
+from leadhive.compiler.reasons import as_json
 from leadhive.errors import LeadhiveError, TransientError
 from leadhive.models.encoding import matrix
-from leadhive.models.fitted import Recipe
 from leadhive.models.prediction import encoded
 from leadhive.models.sampling import fetch_frame
 from leadhive.models.versions import Version
@@ -36,14 +35,14 @@ def explained(run: Run, version: Version, rows: Query) -> Iterator[Query]:
 
 
 def _by_task(run: Run, version: Version, rows: Query, stack: ExitStack) -> Query | None:
-    model, types = read_model(version.file), version.metadata.types
-    if not model.split_count or is_dry_run.get():
+    types = version.metadata.types
+    if not version.fitted.model.split_count or is_dry_run.get():
         return None
     most = VALUES_IN_TASK // len(types)
     query = run.warehouse.render("models/first_leads.sql", rows=rows, columns=["id", *types], limit=most + 1)
     if len(leads := fetch_frame(run.warehouse, query, types)) > most:
         return None
-    texts = {"id": leads["id"], "reasons": _reasons(model, version.metadata.recipe, leads)}
+    texts = {"id": leads["id"], "reasons": reasons_of(version, leads)}
     found = pa.table({name: pa.array(column, pa.string()) for name, column in texts.items()})
     try:
         return read(run.warehouse, stack.enter_context(staged(run, found.schema, found.to_batches(), len(found))), {})
@@ -54,24 +53,17 @@ def _by_task(run: Run, version: Version, rows: Query, stack: ExitStack) -> Query
         return None
 
 
-def _reasons(model: Model, recipe: Recipe, leads: pd.DataFrame) -> list[str]:
-    features = recipe.features
-    feature_of = [features.index(each.feature) for each in recipe.inputs]
-    contributions = contributions_of(model, matrix(recipe.inputs, leads), feature_of, len(features))
-    return as_json(contributions, {name: leads[name].to_numpy(object, na_value=None).tolist() for name in features})
+def reasons_of(version: Version, leads: pd.DataFrame) -> list[str]:
+    """From their features."""
+    recipe = version.metadata.recipe
+    _, contributions = version.fitted.in_memory.explain(matrix(recipe.inputs, leads, np.float64))
+    return as_json(
+        contributions, {name: leads[name].to_numpy(object, na_value=None).tolist() for name in recipe.features}
+    )
 
 
 def _by_server(run: Run, version: Version, rows: Query) -> Query:
     recipe = version.metadata.recipe
     shown = {feature: f"leadhive_value_{position}" for position, feature in enumerate(recipe.features)}
-    features = [
-        Explained(
-            feature,
-            tuple(each.name for each in recipe.inputs if each.feature == feature),
-            column,
-            is_text=version.metadata.types[feature] == "category",
-        )
-        for feature, column in shown.items()
-    ]
     inputs = run.warehouse.scratch(encoded(run, version, rows, shown=shown))
-    return reasons(run.warehouse, version.file, inputs, features)
+    return reasons(run.warehouse, version.fitted.model, inputs, recipe.explained(version.metadata.types, shown))

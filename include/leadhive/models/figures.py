@@ -29,7 +29,8 @@ class Evaluation(BaseModel):
     gains: Curve = []
     gains_newest_first: Curve = []
     grades: list[GradeResult] = []
-    # The YAML's `grades` that those figures are for. The first release did not record it.
+    # The lower bounds, and the YAML's `grades`, that those figures are for. The first release recorded neither.
+    bounds: list[float] = []
     graded_by: dict[str, Any] | None = None
 
     @property

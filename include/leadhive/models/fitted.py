@@ -1,6 +1,8 @@
 """A trained model, and its predictions by the native library: the reference that the SQL is checked against."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -8,13 +10,19 @@ import pandas as pd
 from pydantic import BaseModel
 from scipy.special import expit, logit, softmax
 
+from leadhive.compiler import Model, read_model
+from leadhive.compiler.in_memory import InMemory
+from leadhive.compiler.reasons import Explained
+from leadhive.models import libraries
 from leadhive.models.encoding import Input, matrix
 
 # Imported where it is used: it takes seconds, and most tasks only read a model's file.
 if TYPE_CHECKING:
     import xgboost
 
-Algorithm = Literal["xgboost", "random_forest", "logistic"]
+Algorithm = Literal["xgboost", "random_forest", "logistic", "lightgbm", "scikit-learn"]
+# Their files are stored as they came, with their own names for the inputs.
+_OTHER_LIBRARIES = ("lightgbm", "scikit-learn")
 
 
 class Calibration(BaseModel):
@@ -66,11 +74,36 @@ class Recipe(BaseModel):
     def features(self) -> list[str]:
         return list(dict.fromkeys(model_input.feature for model_input in self.inputs))
 
+    def explained(self, types: Mapping[str, str], shown: Mapping[str, str]) -> list[Explained]:
+        """`shown` has the column with each feature's value."""
+        return [
+            Explained(
+                name,
+                tuple(each.name for each in self.inputs if each.feature == name),
+                column,
+                types[name] == "category",
+            )
+            for name, column in shown.items()
+        ]
+
 
 @dataclass(frozen=True)
 class Fitted:
     recipe: Recipe
     file: bytes
+
+    @cached_property
+    def model(self) -> Model:
+        """Compiled, over the recipe's inputs."""
+        model = read_model(self.file)
+        if self.recipe.algorithm not in _OTHER_LIBRARIES:
+            return model
+        return replace(model, inputs=tuple(each.name for each in self.recipe.inputs), categories={})
+
+    @cached_property
+    def in_memory(self) -> InMemory:
+        features = self.recipe.features
+        return InMemory(self.model, [features.index(each.feature) for each in self.recipe.inputs])
 
     def booster(self) -> "xgboost.Booster":
         import xgboost
@@ -80,6 +113,10 @@ class Fitted:
     def margins(self, rows: pd.DataFrame) -> np.ndarray:
         if linear := self.recipe.linear:
             return np.asarray(linear.terms(matrix(self.recipe.inputs, rows, np.float64)).sum(1) + linear.intercept)
+        if (recipe := self.recipe).algorithm in _OTHER_LIBRARIES:
+            codes = [position for position, each in enumerate(recipe.inputs) if each.kind == "code"]
+            found = libraries.predictions(recipe.algorithm, self.file, matrix(recipe.inputs, rows, np.float64), codes)
+            return found if recipe.calibration.of_rate else np.asarray(logit(found))
         booster = self.booster()
         best = booster.attr("best_iteration")
         margins = booster.predict(

@@ -1,6 +1,5 @@
 """Grades verified probabilities."""
 
-import math
 from contextlib import ExitStack
 
 from leadhive.config.scorers import Bounds, TopShares
@@ -16,20 +15,28 @@ from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Query, Warehouse
 from leadhive.warehouse.writing import read
 
+# Not infinity, which JSON cannot hold.
+_UNREACHED = 1e300
+
 
 def lower_bounds(warehouse: Warehouse, grades: Bounds | TopShares, predicted: str, row_count: int) -> list[float]:
     if isinstance(grades, Bounds):
         return grades.in_order
     found = warehouse.row("models/share_bounds.sql", predicted=predicted, shares=grades.top.in_order, total=row_count)
-    return [math.inf if bound is None else bound for bound in found.values()]
+    return [_UNREACHED if bound is None else bound for bound in found.values()]
 
 
 def graded(
-    run: Run, leads: Leads, version: Version, featured: Featured, predicted: str, explained_from: float | None
+    run: Run,
+    leads: Leads,
+    version: Version,
+    featured: Featured,
+    predicted: str,
+    bounds: list[float],
+    explained_from: float | None,
 ) -> Query:
     """The day's rows, known to be one for each lead. From `explained_from` on, the predictions have their reasons."""
     scorer, warehouse, template = leads.scorer, run.warehouse, "models/grade.sql"
-    bounds = lower_bounds(warehouse, scorer.grades, predicted, featured.row_count)
     came_with_scores = explained_from is not None and explained_from <= lowest_probability(scorer.reasons, bounds)
     is_replaced, joined = warehouse.is_replaced(template), None
     with ExitStack() as stack:

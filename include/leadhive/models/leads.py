@@ -3,12 +3,14 @@
 import re
 from datetime import date, timedelta
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from leadhive.config.base import on_day, on_day_of, reads_day
 from leadhive.config.days import days_between
 from leadhive.config.scorers import Feature
 from leadhive.errors import LeadhiveError, NotEnoughDataError, TransientError
 from leadhive.tags.base import tags_as_of
+from leadhive.tags.column_types import column_types
 from leadhive.tags.schema import TagTables
 from leadhive.warehouse.checks import checked_ids, report_no_match
 from leadhive.warehouse.publishing import pending_days, published_days, skipped_days
@@ -17,6 +19,9 @@ from leadhive.warehouse.session import Query, Row
 from leadhive.warehouse.sources import SourceTable
 from leadhive.warehouse.tables import NUMBER_TYPES, WHOLE_TYPES, describe, may_be_view
 from leadhive.warehouse.writing import read, read_days
+
+if TYPE_CHECKING:
+    from leadhive.models.folder import Usage
 
 # How many past days, each one horizon apart, an each_day label learns from.
 SNAPSHOTS = 4
@@ -29,11 +34,13 @@ _COUNTABLE = (*NUMBER_TYPES, "boolean", *_DATES)
 
 
 class Leads:
-    def __init__(self, run: Run, scorer: str) -> None:
+    def __init__(self, run: Run, scorer: str, *, with_fresh_tags: bool = False) -> None:
+        """Fresh tags are computed from the YAML, even where they are published."""
         self.name = scorer
+        self._with_fresh_tags = with_fresh_tags
         self.scorer = run.project.scorers[scorer]
         self.table = SourceTable(run, run.project.source_of(scorer))
-        self._run = run
+        self.run = run
         self._warehouse = run.warehouse
         self._label = self.scorer.label
         self._is_events = self.table.source.holds == "events"
@@ -101,6 +108,15 @@ class Leads:
             or (source.holds != "current" and may_be_view(self._warehouse, source.table))
         )
 
+    def usage(self, bounds: list[float]) -> "Usage":
+        from leadhive.models.folder import Usage
+
+        kinds = {name: kind for name, feature in self.scorer.features.items() if (kind := self._kind_of(name, feature))}
+        settings = {"timezone": self.run.project.timezone, "overrides": self.scorer.overrides}
+        return Usage.model_validate(
+            {"day": self.run.day, "bounds": bounds, "kinds": kinds, "dated": self.dated, **settings}
+        )
+
     def for_rereading(self, rows: Query) -> Query:
         """The rows themselves if they are plain, and else a copy."""
         return rows if self.are_plain else read(self._warehouse, self._warehouse.scratch(rows), {})
@@ -132,7 +148,7 @@ class Leads:
         return self._warehouse.render("models/labelled.sql", rows=rows, label=self._label)
 
     def as_of(self, day: date, where: str | None = None) -> Query:
-        tags = tags_as_of(self._run, day, self.scorer.tags) if self.scorer.tags else None
+        tags = tags_as_of(self.run, day, self.scorer.tags, is_fresh=self._with_fresh_tags) if self.scorer.tags else None
         rows = tags if tags and self._is_events else self.table.rows(day)
         return self._features(rows, day, tags, where)
 
@@ -156,7 +172,7 @@ class Leads:
         found = self._warehouse.row("models/matched_outcomes.sql", rows=self.as_of(day), outcomes=outcomes, key=key)
         if found["ids"] and not found["matched"]:
             what = f"the outcomes in {self._outcomes.source.table}"
-            report_no_match(self._run, what, found["ids"], found["example"], f"the leads' {key}", self._outcomes.name)
+            report_no_match(self.run, what, found["ids"], found["example"], f"the leads' {key}", self._outcomes.name)
 
     def checked(self, rows: str, key: str, what: str) -> dict[int | None, Row]:
         """`row_count` and `id_checksum` by label, once every key is known to be unique and every label to be valid."""
@@ -177,12 +193,12 @@ class Leads:
 
     def last_start(self, day: date) -> date:
         """The latest day whose whole horizon is known on `day`."""
-        outcomes = self._run.project.sources[str(self._label.event)]
+        outcomes = self.run.project.sources[str(self._label.event)]
         return outcomes.day_for(day) - timedelta(days=self._label.within or 0)
 
     @cached_property
     def _outcomes(self) -> SourceTable:
-        return SourceTable(self._run, str(self._label.event))
+        return SourceTable(self.run, str(self._label.event))
 
     def _outcome_days(self, day: date, by: str) -> Query:
         source = self._outcomes.source.on(day)
@@ -210,12 +226,12 @@ class Leads:
         if not self.scorer.tags:
             return self._features(rows, day, None, self.scorer.train_where, on_first_day=True)
         tag_days = self._tag_days(day, last)
-        tags = read_days(self._warehouse, TagTables(self._run.project).base, tag_days)
+        tags = read_days(self._warehouse, TagTables(self.run.project).base, tag_days)
         return self._features(rows, day, tags, self.scorer.train_where, on_first_day=True, tag_days=tag_days)
 
     def _tag_days(self, day: date, last: date) -> list[date]:
         """The days whose leads are learned from. They follow from the YAML, not from which days happen to have run."""
-        run, project, table = self._run, self._run.project, TagTables(self._run.project).base
+        run, project, table = self.run, self.run.project, TagTables(self.run.project).base
         kept = project.retention_days and day - timedelta(days=project.retention_days - self.scorer.retrain_every - 1)
         first = max(project.start_date, self._label.since or date.min, kept or date.min)
         wanted = set(days_between(first, last))
@@ -251,7 +267,7 @@ class Leads:
             rows=rows,
             day=day,
             id_column="user_id" if self._is_events else self.table.source.id,
-            user_column="user_id" if self._is_events else self._run.project.user_column(self.table.name),
+            user_column="user_id" if self._is_events else self.run.project.user_column(self.table.name),
             id_types={"user_id": "string"} if self._is_events else self.table.layout.types,
             label=self._label,
             label_is_whole=not self._is_events and self.table.layout.kinds.get(self._label.of or "") in WHOLE_TYPES,
@@ -269,7 +285,9 @@ class Leads:
 
     @cached_property
     def _tag_kinds(self) -> dict[str, str]:
-        return describe(self._warehouse, TagTables(self._run.project).base).kinds
+        if self._with_fresh_tags:
+            return {name: type_.partition("(")[0] for name, type_ in column_types(self.run).items()}
+        return describe(self._warehouse, TagTables(self.run.project).base).kinds
 
     def _kind_of(self, name: str, feature: Feature) -> str | None:
         if feature.tag and feature.tag not in self._tag_kinds:

@@ -1,4 +1,4 @@
-"""The step of the manage_model DAG: import, promote, roll back."""
+"""The step of the manage_model DAG: import, promote, roll back, preview."""
 
 import logging
 from dataclasses import replace
@@ -13,7 +13,7 @@ from leadhive.warehouse.storage import upload
 
 log = logging.getLogger(__name__)
 
-_NEEDED = {"import": ("file", "trained_through"), "promote": ("version",), "rollback": ()}
+_NEEDED = {"import": ("file", "trained_through"), "promote": ("version",), "rollback": (), "preview": ()}
 
 
 def check_params(project: Project, params: dict[str, Any]) -> None:
@@ -23,23 +23,32 @@ def check_params(project: Project, params: dict[str, Any]) -> None:
             raise LeadhiveError(f"{action} needs `{name}`.")
         if name not in _NEEDED[action] and params[name]:
             raise LeadhiveError(f"{action} takes no `{name}`.")
+    if params.get("mapping") and action != "import":
+        raise LeadhiveError(f"{action} takes no `mapping`.")
     if params["file"]:
         upload(project, params["file"])
 
 
 def manage(run: Run) -> dict[str, Any]:
-    """Imports a model, or records which version is used from the run's day on."""
+    """Previews the YAML, imports a model, or records which version is used from the run's day on."""
+    from leadhive.models.comparison import preview
+    from leadhive.models.comparison_text import as_text
     from leadhive.models.imported_model import imported_version
     from leadhive.models.leads import Leads
     from leadhive.models.registry import Decision, Registry
 
     scorer, action = run.params["scorer"], run.params["action"]
+    if action == "preview":
+        found = preview(run, scorer)
+        log.info("Nothing was published or promoted.\n%s", as_text(found))
+        return found
     registry = Registry(run, scorer)
     registry.prepare()
     if action == "import":
         trained_through = parse_day(run.params["trained_through"], "trained_through")
-        version = imported_version(run, Leads(run, scorer), upload(run.project, run.params["file"]), trained_through)
-        registry.add(version)
+        leads, file = Leads(run, scorer), upload(run.project, run.params["file"])
+        version = imported_version(run, leads, file, trained_through, run.params.get("mapping") or {})
+        registry.add(version, leads)
         log.info("Imported as %s. Promote it to use it.", version.name)
         return {"model_version": version.name, "auc": version.metadata.evaluation.auc}
     key = f"{action}-{run.key}"

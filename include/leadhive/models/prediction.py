@@ -1,18 +1,16 @@
 """Scores leads inside Hive."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-import pandas as pd
-
 from leadhive.backends import Feature, margins, udf_scores
-from leadhive.compiler import Model, read_model
+from leadhive.compiler import Model
 from leadhive.config.scorers import GRADES, Bounds
 from leadhive.errors import LeadhiveError, NotEnoughDataError, TransientError
-from leadhive.models.encoding import Input
+from leadhive.models.encoding import Encoder, Input
 from leadhive.models.leads import Leads
 from leadhive.models.schema import ScorerTables
 from leadhive.models.versions import Version
@@ -20,31 +18,31 @@ from leadhive.warehouse.publishing import read_published
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.server_errors import UnreadFileError
 from leadhive.warehouse.session import Query
-from leadhive.warehouse.tables import ensure
-from leadhive.warehouse.writing import overwrite
 
 log = logging.getLogger(__name__)
 
 # Far more than the rounding by which a lead's probability can reach a grade that its margin does not.
 _ROUNDING = 1e-6
 
+# Writes the rows of predicted.sql.
+Store = Callable[[Query], object]
 
-def predict(run: Run, leads: Leads, version: Version, rows: Query, partition: Mapping[str, str]) -> dict[str, Any]:
-    """Writes the partition. Returns the backend, and the probability from which on it has reasons, if any."""
-    model, backend = read_model(version.file), leads.scorer.scoring
-    ensure(run.warehouse, ScorerTables(run.project, leads.name).predicted)
+
+def predict(run: Run, leads: Leads, version: Version, rows: Query, store: Store) -> dict[str, Any]:
+    """Returns the backend, and the probability from which on it has reasons, if any."""
+    model, backend = version.fitted.model, leads.scorer.scoring
     if not model.split_count:
         backend = "sql"
     if backend == "auto":
         try:
-            return _Scoring(run, leads, version, model, "udf").write(rows, partition)
+            return _Scoring(run, leads, version, model, "udf").write(rows, store)
         except LeadhiveError as error:
             # A file that the nodes cannot read may be the UDF's own, which no retry would mend.
             if isinstance(error, TransientError) and not isinstance(error, UnreadFileError):
                 raise
             log.warning("The leads are scored in plain SQL, which is slower, since the UDF cannot be used: %s", error)
             backend = "sql"
-    return _Scoring(run, leads, version, model, backend).write(rows, partition)
+    return _Scoring(run, leads, version, model, backend).write(rows, store)
 
 
 def lowest_probability(grades: Sequence[str], bounds: Sequence[float]) -> float:
@@ -62,17 +60,15 @@ def encoded(
 
 def encoded_features(inputs: Sequence[Input]) -> list[Feature]:
     """The encoding as tables, for a backend that does it itself. For trees, which take a number as it is."""
-    features = []
-    for name in dict.fromkeys(each.feature for each in inputs):
-        own = [each for each in inputs if each.feature == name]
-        if own[0].kind == "number":
-            features.append(Feature(name, {each.name: () for each in own}))
-            continue
-        categories = list(dict.fromkeys(category for each in own for category in each.categories))
-        unlisted = max(categories, key=len, default="") + "?"
-        texts = pd.DataFrame({name: [*categories, unlisted, None]})
-        features.append(Feature(name, {each.name: each.values(texts).tolist() for each in own}, categories))
-    return features
+    encoder = Encoder(inputs)
+    return [
+        Feature(
+            name,
+            {inputs[at].name: () if table is None else table.tolist() for at, table in tables.items()},
+            encoder.categories.get(name),
+        )
+        for name, tables in encoder.tables.items()
+    ]
 
 
 @dataclass(frozen=True)
@@ -83,13 +79,13 @@ class _Scoring:
     model: Model
     backend: str
 
-    def write(self, rows: Query, partition: Mapping[str, str]) -> dict[str, Any]:
+    def write(self, rows: Query, store: Store) -> dict[str, Any]:
         warehouse, explained_from = self.run.warehouse, self._explained_from()
         # First, since scoring switches off the planner that a subquery in the earlier day's features may need.
         earlier = {"earlier": None, "is_published": False, "never_change": False} | self._earlier()
         today = self._probabilities(rows, ["user_id", "starts_on", "label", *self.leads.carried], explained_from)
         query = warehouse.render("models/predicted.sql", today=today, has_reasons=explained_from is not None, **earlier)
-        overwrite(warehouse, ScorerTables(self.run.project, self.leads.name).predicted, partition, query)
+        store(query)
         return {"backend": self.backend, "explained_from": explained_from}
 
     def _explained_from(self) -> float | None:

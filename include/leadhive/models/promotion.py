@@ -1,5 +1,6 @@
 """Decides between a new model and the one in use."""
 
+from collections.abc import Iterable
 from datetime import date
 
 import numpy as np
@@ -33,7 +34,7 @@ def contest(
         return decision(challenger, "there was no other to use")
     if changed := champion.metadata.changed_since(run.project, leads.types):
         return decision(challenger, f"{champion.name} needs {', '.join(changed)}, which the YAML has changed")
-    unseen = _unseen_by_both(run, leads, data, champion)
+    unseen = unseen_by(run, leads, data, [champion.metadata])
     if np.sum(np.bincount(unseen.labels) >= leads.scorer.contest_leads) < 2:
         stays = _stays_without_evidence(leads, challenger.metadata, champion.metadata)
         reason = (
@@ -78,11 +79,13 @@ def _has_fallen(leads: Leads, new: Metadata, old: Metadata) -> bool:
     return now is not None and before is not None and before - now > leads.scorer.max_auc_fall
 
 
-def _unseen_by_both(run: Run, leads: Leads, data: TrainingData, champion: Version) -> Sample:
+def unseen_by(run: Run, leads: Leads, data: TrainingData, models: Iterable[Metadata]) -> Sample:
+    """The held-out rows that none of these models has learned from."""
     holdout = data.sample.holdout
-    if champion.metadata.origin == "import":
-        newer = labelled_after(run, leads, data.rows, champion.metadata.day)
-        return holdout.where(holdout.rows["id"].isin(newer.rows["id"] if newer else []).to_numpy())
-    if cut := champion.metadata.held_out_from:
-        return holdout.where((holdout.rows["starts_on"] >= cut[:10]).to_numpy())
+    for model in models:
+        if model.origin == "import":
+            newer = labelled_after(run, leads, data.rows, model.day)
+            holdout = holdout.where(holdout.rows["id"].isin(newer.rows["id"] if newer else []).to_numpy())
+        elif cut := model.held_out_from:
+            holdout = holdout.where((holdout.rows["starts_on"] >= cut[:10]).to_numpy())
     return holdout

@@ -1,25 +1,26 @@
 """Stores a scorer's model versions and the decisions between them."""
 
-import json
+import io
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, date, datetime
-from functools import cached_property
+from functools import cached_property, partial
 
 from leadhive.config.base import suggest
 from leadhive.errors import LeadhiveError
 from leadhive.models import wording
+from leadhive.models.folder import METADATA_FILE, USAGE_FILE, Usage, model_file, read_metadata, read_usage, read_version
 from leadhive.models.leads import Leads
 from leadhive.models.report import report_html
 from leadhive.models.schema import ScorerTables
-from leadhive.models.versions import METADATA_FORMAT, Metadata, Version, config_hash
+from leadhive.models.versions import Metadata, Version, config_hash
 from leadhive.warehouse.publishing import replace
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Row
 from leadhive.warehouse.storage import Location
-from leadhive.warehouse.tables import ensure, partitions
+from leadhive.warehouse.tables import ensure, if_created, partitions
 from leadhive.warehouse.writing import read_days, rows_query
 
 
@@ -74,7 +75,8 @@ class Registry:
 
     def listed(self) -> dict[str, date]:
         """A version exists once it is listed, which is the last thing that training does."""
-        found = partitions(self._warehouse, self._tables.model.name)
+        table = self._tables.model.name
+        found = if_created(self._warehouse, table, lambda: partitions(self._warehouse, table))
         return {partition["model_version"]: date.fromisoformat(partition["p_date"]) for partition in found}
 
     def decisions(self) -> list[Decision]:
@@ -114,10 +116,7 @@ class Registry:
         return self.load(version)
 
     def metadata(self, version: str) -> Metadata:
-        stored = json.loads(self._read(version, "metadata.json"))
-        if stored["format"] > METADATA_FORMAT:
-            raise LeadhiveError(f"The model {version} was stored by a newer leadhive. Upgrade.")
-        return Metadata.model_validate(stored)
+        return read_metadata(self._read(version, METADATA_FILE), version)
 
     def yes_or_no_features(self, version: str) -> set[str]:
         # Without the model's files, a yes is merely shown as 1.
@@ -126,13 +125,29 @@ class Registry:
         return set()
 
     def load(self, version: str) -> Version:
-        return Version(self.metadata(version), self._read(version, "model.json"))
+        return read_version(partial(self._read, version), version)
 
-    def add(self, version: Version, decision: Decision | None = None) -> None:
+    def is_of_this_config(self, version: str) -> bool:
+        """Whether the YAML as it stands would train it, or was in force when it was chosen."""
+        chosen = (each.model_version for each in self.decisions() if each.config == self.config)
+        return self.config in version.split("-") or version in chosen
+
+    def usage(self, version: str) -> Usage | None:
+        file = self.folder(version) / USAGE_FILE
+        return read_usage(file.read_bytes(), version) if file.exists() else None
+
+    def note_usage(self, version: str, usage: Usage) -> None:
+        """That of the latest day stands."""
+        if not (stored := self.usage(version)) or stored.day <= usage.day:
+            content = usage.model_dump_json(indent=1, exclude_none=True).encode()
+            (self.folder(version) / USAGE_FILE).write_whole(io.BytesIO(content))
+
+    def add(self, version: Version, leads: Leads, decision: Decision | None = None) -> None:
         metadata, folder = version.metadata, self.folder(version.name)
-        (folder / "model.json").write_bytes(version.file)
-        (folder / "metadata.json").write_bytes(metadata.model_dump_json(indent=1).encode())
+        (folder / model_file(metadata)).write_bytes(version.file)
+        (folder / METADATA_FILE).write_bytes(metadata.model_dump_json(indent=1).encode())
         self.write_report(metadata)
+        self.note_usage(version.name, leads.usage(metadata.evaluation.bounds).model_copy(update={"day": metadata.day}))
         if decision:
             self.decide(decision)
         row = {

@@ -1,6 +1,7 @@
 """The tasks of a scorer's DAG. What needs pandas or XGBoost is imported inside them, to keep DAG parsing quick."""
 
 import logging
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from leadhive.config.scorers import TopShares
@@ -15,7 +16,7 @@ from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Query, new_token
 from leadhive.warehouse.tables import Partition, ensure, partitions
 from leadhive.warehouse.volume import refuse_shrunken
-from leadhive.warehouse.writing import read
+from leadhive.warehouse.writing import overwrite, read
 
 if TYPE_CHECKING:
     from leadhive.models.versions import Metadata, Version
@@ -58,10 +59,12 @@ def predict(run: Run, scorer: str) -> dict[str, Any]:
     from leadhive.models import prediction
 
     leads, version = Leads(run, scorer), _version(run, scorer)
-    table, partition = ScorerTables(run.project, scorer).predicted.name, _new_partition(run)
-    how = prediction.predict(run, leads, version, _featured(run, leads).rows, partition)
+    table, partition = ScorerTables(run.project, scorer).predicted, _new_partition(run)
+    ensure(run.warehouse, table)
+    store = partial(overwrite, run.warehouse, table, partition)
+    how = prediction.predict(run, leads, version, _featured(run, leads).rows, store)
     # Counted here and judged by verify, which then needs no application of its own on YARN.
-    return {"table": table, "partition": partition, **how, "counts": _count_predicted(run, table, partition)}
+    return {"table": table.name, "partition": partition, **how, "counts": _count_predicted(run, table.name, partition)}
 
 
 def verify(run: Run, scorer: str) -> dict[str, Any]:
@@ -77,13 +80,16 @@ def verify(run: Run, scorer: str) -> dict[str, Any]:
 
 def grade(run: Run, scorer: str) -> None:
     """Publishes each lead's grade, reasons and trend."""
-    from leadhive.models.grading import graded
+    from leadhive.models.grading import graded, lower_bounds
+    from leadhive.models.registry import Registry
 
     leads, tables, version = Leads(run, scorer), ScorerTables(run.project, scorer), _version(run, scorer)
     ensure(run.warehouse, tables.grade, tables.gradecount, tables.top)
     featured, explained_from = _featured(run, leads), run.result_of("predict").get("explained_from")
-    rows = graded(run, leads, version, featured, _predicted(run), explained_from)
+    bounds = lower_bounds(run.warehouse, leads.scorer.grades, _predicted(run), featured.row_count)
+    rows = graded(run, leads, version, featured, _predicted(run), bounds, explained_from)
     publish(run, tables.grade, rows, featured.row_count)
+    Registry(run, scorer).note_usage(version.name, leads.usage(bounds))
 
 
 def classify(run: Run, scorer: str) -> None:
@@ -157,7 +163,7 @@ def _count_predicted(run: Run, table: str, partition: Partition) -> dict[str, in
 
 
 def _warn_if_reloaded(run: Run, leads: Leads, model: "Metadata", labelled: int) -> None:
-    learned_from, scorer = model.train_rows + model.holdout_rows, leads.scorer
+    learned_from, scorer = model.sample_size, leads.scorer
     is_comparable = model.day == run.day and model.origin != "import" and not (scorer.train_where or scorer.label.event)
     if is_comparable and min(labelled, scorer.sample_rows) > 2 * learned_from:
         log.warning(

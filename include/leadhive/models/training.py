@@ -12,9 +12,9 @@ from leadhive.analysis.bins import Bins, fit_bins
 from leadhive.analysis.leaks import single_feature_auc
 from leadhive.analysis.profiling import profile, why_useless
 from leadhive.errors import LeadhiveError, NotEnoughDataError
-from leadhive.models import algorithms
+from leadhive.models import algorithms, on_spark
 from leadhive.models.encoding import MIN_CATEGORY_ROWS
-from leadhive.models.evaluation import evaluate, importance
+from leadhive.models.evaluation import bounds_for, evaluate, importance
 from leadhive.models.fitted import Fitted
 from leadhive.models.leads import Leads
 from leadhive.models.sampling import Sample, draw
@@ -81,9 +81,14 @@ def train_version(run: Run, leads: Leads, data: TrainingData, name: str, origin:
     if not types:
         raise NotEnoughDataError(f"No feature tells the leads of {data.day} apart.")
     areas, leaks = _look_for_leaks(leads, train, types)
-    fitted = algorithms.train(train, types, scorer.algorithm, scorer.params, len(scorer.label.classes or ()))
+    found: dict[str, object] = {}
+    if scorer.train_on == "spark":
+        fitted, row_count = on_spark.train(run, leads, data.rows, data.sample, types)
+        found = {"train_rows": row_count, "sampled_rows": len(rows)}
+    else:
+        fitted = algorithms.train(train, types, scorer.algorithm, scorer.params, len(scorer.label.classes or ()))
     metadata = describe_model(run, leads, fitted, data.sample, name=name, day=data.day, origin=origin)
-    found: dict[str, object] = {
+    found |= {
         "profiles": profiles,
         "dropped": dropped,
         "single_feature_auc": areas,
@@ -117,6 +122,8 @@ def describe_model(
         importance=importance(fitted, sample),
         baseline=baseline,
     )
+    if not metadata.evaluation.bounds and not leads.scorer.label.classes:
+        metadata.evaluation.bounds = bounds_for(columns[SCORE].to_numpy(), some.weights, leads.scorer.grades)
     log.info("The model %s (%s) has a held-out AUC of %s.", name, fitted.recipe.algorithm, metadata.evaluation.auc)
     return metadata
 

@@ -99,7 +99,7 @@ def _fit_to_learn_from(run: Run, leads: Leads, registry: Registry, day: date) ->
         return data
     rows, model = data.sample.rows, current.metadata
     refuse_missing_features(run, leads, model, rows[list(leads.types)].count().to_dict(), len(rows))
-    before, share = model.train_rows + model.holdout_rows, leads.table.source.stop_below
+    before, share = model.sample_size, leads.table.source.stop_below
     if registry.config in model.name.split("-") and len(rows) < before * (DEFAULT_SHARE if share is None else share):
         problem = f"{day} has {len(rows):,} leads with a label to learn from, and {model.name} had {before:,}."
         stop_unless_accepted(run, "fewer_rows", problem, f"labels_of_{leads.name}")
@@ -114,4 +114,4 @@ def _build(run: Run, leads: Leads, registry: Registry, data: TrainingData, name:
     if not run.is_backfill and (registry.history(run.day) or origin == "retrain"):
         decision = contest(run, leads, registry, data, challenger, champion)
         (log.info if decision.model_version == name else log.warning)("%s", decision.reason)
-    registry.add(challenger, decision)
+    registry.add(challenger, leads, decision)

@@ -5,6 +5,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
+from functools import cached_property
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
@@ -40,6 +41,8 @@ class Metadata(BaseModel):
     held_out_from: str | None = None
     train_rows: int = 0
     holdout_rows: int = 0
+    # The size of the sample, for a model that learned from more rows than that.
+    sampled_rows: int | None = None
     evaluation: Evaluation = Evaluation()
     importance: dict[str, float] = {}
     profiles: dict[str, Profile] = {}
@@ -48,6 +51,10 @@ class Metadata(BaseModel):
     likely_leaks: list[str] = []
     correlation: dict[str, dict[str, float | None]] = {}
     baseline: dict[str, Bins] = {}
+
+    @property
+    def sample_size(self) -> int:
+        return self.sampled_rows or self.train_rows + self.holdout_rows
 
     def changed_since(self, project: Project, types: Mapping[str, str] | None = None) -> list[str]:
         """The label and the features of this model that are no longer defined, or typed, in the same way."""
@@ -70,7 +77,7 @@ class Version:
     def name(self) -> str:
         return self.metadata.name
 
-    @property
+    @cached_property
     def fitted(self) -> Fitted:
         return Fitted(self.metadata.recipe, self.file)
 
@@ -102,7 +109,7 @@ def config_hash(project: Project, name: str, dated: Sequence[str] = (), *, with_
         "source": _source(project, project.source_of(name)),
         "definitions": list((parts if with_tag_sources else _without_tag_sources(parts)).items()),
         "training": scorer.model_dump(
-            include={"algorithm", "params", "sample_rows", "train_where"}, exclude_defaults=True
+            include={"algorithm", "params", "sample_rows", "train_on", "train_where"}, exclude_defaults=True
         ),
         "template": template.read_text() if template and template.exists() else None,
         **({"dated": list(dated)} if dated else {}),

@@ -55,12 +55,15 @@ class WarehouseTask(BaseOperator):
         self.check = check
         self._warehouse: Warehouse | None = None
         self._is_stopped = False
+        self._on_stop: list[Callable[[], object]] = []
 
     def get_openlineage_facets_on_start(self) -> Any:
         return open_lineage(self.project, self.reads, self.publishes)
 
     def on_kill(self) -> None:
         self._is_stopped = True
+        for stop in self._on_stop:
+            stop()
         if self._warehouse:
             self._warehouse.client.stop()
 
@@ -94,6 +97,7 @@ class WarehouseTask(BaseOperator):
                     key=hashlib.sha256(f"{self.dag_id} {dag_run.run_id}".encode()).hexdigest()[:6],
                     triggered_by=dag_run.triggering_user_name,
                     result_of=lambda task_id: context["ti"].xcom_pull(task_ids=task_id),
+                    on_stop=self._on_stop,
                 )
                 prepare(run.warehouse)
                 try:

@@ -51,11 +51,11 @@ def publish_tags(run: Run) -> dict[str, Any]:
     }
 
 
-def tags_as_of(run: Run, day: date, names: Sequence[str]) -> Query:
+def tags_as_of(run: Run, day: date, names: Sequence[str], *, is_fresh: bool = False) -> Query:
     """An earlier day is computed anew while its sources have it: it may be unpublished, or from an older YAML."""
     table = TagTables(run.project).base
     published = read_published(run, table, day)
-    if published and day == run.day:
+    if published and day == run.day and not is_fresh:
         return published
     run, names = replace(run, day=day), Lineage(run.project).with_ancestors(names)
     for source in sources_of(run, names, with_population=True):

@@ -7,17 +7,31 @@ from pathlib import Path
 from airflow.api_fastapi.core_api.security import get_user
 from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
 from leadhive.errors import LeadhiveError, TransientError
-from leadhive.ui import audience_builder, audiences, days, exports, imports, models, scores, tags, upload, user, words
+from leadhive.ui import (
+    audience_builder,
+    audiences,
+    days,
+    exports,
+    grading,
+    imports,
+    models,
+    scores,
+    tags,
+    upload,
+    user,
+    words,
+)
 from leadhive.ui.background_reads import Loader, StillLoading
 from leadhive.ui.rendering import Notice, page, redirect
 from leadhive.ui.viewer import ViewerDep
 
 log = logging.getLogger(__name__)
 
-_PAGES = (scores, audiences, audience_builder, models, tags, user, upload, imports, exports, days)
+_PAGES = (scores, audiences, audience_builder, models, tags, user, upload, imports, exports, days, grading)
 _REFUSALS = {401: "Log in to Airflow first", 403: "Not allowed", 404: "Not found"}
 
 
@@ -42,9 +56,12 @@ def _first_page(viewer: ViewerDep) -> Response:
 
 
 def _explain(request: Request, error: Exception) -> Response:
+    is_for_program = request.url.path.endswith(f"/{grading.ROUTE}")
     match error:
         case StillLoading():
-            return page(request, "loading", 202, seconds=error.seconds, refresh=1)
+            if not is_for_program:
+                return page(request, "loading", 202, seconds=error.seconds, refresh=1)
+            status, title, text = 503, "Still working", "The model is still being read. Try again."
         case Notice():
             status, title, text = error.status, error.title, error.advice
         case TransientError():
@@ -62,4 +79,6 @@ def _explain(request: Request, error: Exception) -> Response:
         case _:
             log.info("%s", error)
             status, title, text = 422, "This cannot be done yet", words.for_page(str(error))
+    if is_for_program:
+        return JSONResponse({"detail": text}, status)
     return page(request, "notice", status, title=title, text=text)

@@ -3,7 +3,8 @@
 import threading
 import time
 from collections.abc import Callable, Hashable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent import futures
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -31,6 +32,7 @@ class StillLoading(Exception):
 @dataclass
 class _Load:
     slow: bool
+    kept_seconds: float
     future: Future[Any] = field(init=False)
     started: float = field(default_factory=time.monotonic)
     ended: float | None = None
@@ -43,14 +45,22 @@ class Loader:
         self._loads: dict[Hashable, _Load] = {}
         self._lock = threading.Lock()
 
-    def get(self, key: Hashable, work: Callable[[], T], *, slow: bool = False) -> T:
+    def get(
+        self,
+        key: Hashable,
+        work: Callable[[], T],
+        *,
+        slow: bool = False,
+        wait: float = WAIT_SECONDS,
+        keep: float = KEPT_SECONDS,
+    ) -> T:
         """Raises StillLoading if the work takes longer than a request should. Asking again finds the same work."""
         with self._lock:
             self._forget_old()
             if key not in self._loads:
-                self._loads[key] = self._start(work, slow)
+                self._loads[key] = self._start(work, slow, keep)
             load = self._loads[key]
-        if not wait([load.future], WAIT_SECONDS).done:
+        if not futures.wait([load.future], wait).done:
             raise StillLoading(time.monotonic() - load.started)
         if load.future.exception():
             # Shown once, so that a reload tries again.
@@ -59,10 +69,10 @@ class Loader:
         result: T = load.future.result()
         return result
 
-    def _start(self, work: Callable[[], object], slow: bool) -> _Load:
+    def _start(self, work: Callable[[], object], slow: bool, kept_seconds: float) -> _Load:
         if sum(load.slow == slow and not load.ended for load in self._loads.values()) >= MAX_UNFINISHED:
             raise HTTPException(429, f"{MAX_UNFINISHED} queries are already waiting for Hive. Try again in a minute.")
-        load = _Load(slow)
+        load = _Load(slow, kept_seconds)
         load.future = self._pools[slow].submit(work)
         load.future.add_done_callback(lambda _: setattr(load, "ended", time.monotonic()))
         return load
@@ -70,7 +80,7 @@ class Loader:
     def _forget_old(self) -> None:
         ended = [(key, load.ended) for key, load in self._loads.items() if load.ended]
         for place, (key, at) in enumerate(reversed(ended)):
-            if place >= MAX_KEPT or time.monotonic() - at > KEPT_SECONDS:
+            if place >= MAX_KEPT or time.monotonic() - at > self._loads[key].kept_seconds:
                 del self._loads[key]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Callable, Iterable
 from typing import Any, TypeVar
 
-from fastapi import Depends, HTTPException
+from fastapi import Depends, HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ValidationError
@@ -23,16 +23,20 @@ def form_to_trigger(dags_of: Callable[[Project], Iterable[str]]) -> Any:
     async def read(viewer: ViewerDep) -> AsyncIterator[FormData]:
         for dag in dags_of(viewer.project):
             await run_in_threadpool(viewer.must_trigger, dag)
-        headers = viewer.request.headers
-        if "content-length" not in headers or "transfer-encoding" in headers:
-            raise HTTPException(411, "The request must say how long it is.")
-        if int(headers["content-length"]) > MAX_MEGABYTES * 10**6:
-            raise HTTPException(413, f"A file may have up to {MAX_MEGABYTES} MB. Import a larger list from a table.")
+        advice = f"A file may have up to {MAX_MEGABYTES} MB. Import a larger list from a table."
+        refuse_longer(viewer.request, MAX_MEGABYTES * 10**6, advice)
         async with viewer.request.form(max_files=1, max_fields=20, max_part_size=10_000) as form:
             viewer.check_form(form.get("token"))
             yield form
 
     return Depends(read)
+
+
+def refuse_longer(request: Request, most_bytes: int, advice: str) -> None:
+    if "content-length" not in request.headers or "transfer-encoding" in request.headers:
+        raise HTTPException(411, "The request must say how long it is.")
+    if int(request.headers["content-length"]) > most_bytes:
+        raise HTTPException(413, advice)
 
 
 def fields_of(form: FormData, model: type[Fields]) -> Fields:

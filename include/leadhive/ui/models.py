@@ -1,6 +1,7 @@
 """The Models page, and the results of the correlation DAG."""
 
 from collections import defaultdict
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -11,11 +12,12 @@ from leadhive import airflow_db
 from leadhive.analysis.correlation import correlation_table
 from leadhive.config.base import suggest
 from leadhive.errors import LeadhiveError
+from leadhive.models.comparison_text import FIGURE_TITLES, moves_by_grade
 from leadhive.models.registry import Registry
 from leadhive.models.report import heat_map, report_section
 from leadhive.models.schema import ScorerTables
 from leadhive.ui import charts
-from leadhive.ui.published import HISTORY_DAYS, days_of, rows_on
+from leadhive.ui.published import HISTORY_DAYS, days_of, days_up_to, rows_on
 from leadhive.ui.rendering import Notice, page
 from leadhive.ui.scores import choose_scorer
 from leadhive.ui.viewer import ViewerDep
@@ -26,6 +28,8 @@ from leadhive.warehouse.tables import if_created, partitions
 from leadhive.warehouse.writing import read, read_days
 
 MOST_GROUPS = 10
+# It scores the day twice, so it is kept for longer than a read.
+COMPARISON_SECONDS = 600
 
 router = APIRouter()
 
@@ -35,6 +39,13 @@ def models(viewer: ViewerDep, scorer: str = "", version: str = "") -> Response:
     scorer = choose_scorer(viewer, scorer, graded=False)
     found = viewer.load(_models, scorer, version, airflow_db.last_end(viewer.project, scorer, "manage_model"))
     return page(viewer.request, "models", scorer=scorer, scorers=viewer.scorers(), **found)
+
+
+@router.get("/compare")
+def compare_versions(viewer: ViewerDep, scorer: str = "", first: str = "", second: str = "") -> Response:
+    scorer = choose_scorer(viewer, scorer, graded=False)
+    found = viewer.load(_comparison, scorer, first, second, slow=True, keep=COMPARISON_SECONDS)
+    return page(viewer.request, "compare", scorer=scorer, titles=FIGURE_TITLES, matrix=moves_by_grade(found), **found)
 
 
 @router.get("/correlations")
@@ -82,6 +93,15 @@ def _models(run: Run, scorer: str, asked: str, _as_of: datetime | None) -> dict[
         "drift_limit": run.project.scorers[scorer].drift_psi,
         "drift_chart": charts.lines(days, psi) if latest else None,
     }
+
+
+def _comparison(run: Run, scorer: str, first: str, second: str) -> dict[str, Any]:
+    # It takes seconds to import XGBoost, which no other page needs.
+    from leadhive.models.comparison import compare
+
+    days = days_of(run, ScorerTables(run.project, scorer).results.name)
+    day = days_up_to(days, None, run.project.dag_prefix + scorer)[-1]
+    return compare(replace(run, day=day), scorer, first, second)
 
 
 def _report(registry: Registry, version: str, counts: list[Row]) -> Markup:

@@ -74,10 +74,10 @@ class Viewer:
         if not is_own or self.request.headers.get("sec-fetch-site", "same-origin") != "same-origin":
             raise HTTPException(403, "The form is too old, or from another site. Open its page again.")
 
-    def load(self, read: Callable[..., T], *arguments: Hashable, slow: bool = False) -> T:
+    def load(self, read: Callable[..., T], *arguments: Hashable, **how: Any) -> T:
         """What `read(run, *arguments)` gives on a session of its own. The result is shared between users."""
         key = (read, arguments, self.project.model_dump_json())
-        return self.loader.get(key, lambda: in_session(self.project, lambda run: read(run, *arguments)), slow=slow)
+        return self.loader.get(key, lambda: in_session(self.project, lambda run: read(run, *arguments)), **how)
 
     def _is_authorized(self, dag: str, method: Any, entity: DagAccessEntity | None) -> bool:
         dag_id = self.project.dag_prefix + dag

@@ -6,7 +6,7 @@ from leadhive.config.sources import Source
 from leadhive.errors import LeadhiveError
 from leadhive.warehouse import storage
 from leadhive.warehouse.session import Warehouse
-from leadhive.warehouse.tables import describe, partitions
+from leadhive.warehouse.tables import describe, folder_of, partitions
 from leadhive.warehouse.writing import count
 
 
@@ -34,10 +34,7 @@ def _folders(warehouse: Warehouse, source: Source, spelled: str) -> list[storage
     parts = partitions(warehouse, source.table) if is_partitioned else [{}]
     folders = []
     for partition in (each for each in parts if not each or each[str(source.day)].startswith(spelled)):
-        rows = warehouse.rows("sources/location.sql", table=source.table, partition=partition)
-        # A column may be called that too, so the address must look like one.
-        urls = [row["data_type"].strip() for row in rows if row["col_name"].strip(" :") == "Location"]
-        if not (url := next((url for url in urls if ":/" in url), None)):
+        if not (url := folder_of(warehouse, source.table, partition)):
             raise LeadhiveError(f"{source.table} has no folder of its own. Give complete_when.file as a whole URL.")
         folders.append(storage.at(url if "://" in url else url.replace(":/", ":///", 1)))
     return folders

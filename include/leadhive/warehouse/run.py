@@ -26,6 +26,8 @@ class Run:
     triggered_by: str | None = None
     # What an earlier task of this run returned, by task id.
     result_of: Callable[[str], Any] = field(default=lambda _: None)
+    # Each is called if the task is stopped, to end a job outside the warehouse.
+    on_stop: list[Callable[[], object]] = field(default_factory=list)
 
     @property
     def artifacts(self) -> Location:

@@ -78,6 +78,14 @@ def describe(warehouse: Warehouse, table: str) -> Layout:
     return layout
 
 
+def folder_of(warehouse: Warehouse, table: str, partition: Partition | None = None) -> str | None:
+    """As the server spells it."""
+    rows = warehouse.rows("sources/location.sql", table=table, partition=partition)
+    # A column may be called that too, so the address must look like one.
+    urls = [row["data_type"].strip() for row in rows if row["col_name"].strip(" :") == "Location"]
+    return next((url for url in urls if ":/" in url), None)
+
+
 def own_tables(warehouse: Warehouse) -> set[str]:
     """The full names of the tables in the session's database."""
     rows = warehouse.rows("warehouse/show_tables.sql", database=warehouse.database)

@@ -25,7 +25,9 @@ final class Arguments {
     private final int[] otherCodes;
     private final int[] codes;
     private final int[] argumentOfInput;
+    /** By a text's code, or by a number's bin. Empty for a number that is taken as it is. */
     private final float[][] inputByCode;
+    private final double[][] edges;
 
     Arguments(DataInputStream file, ObjectInspector[] readers) throws IOException {
         count = file.readInt();
@@ -58,8 +60,10 @@ final class Arguments {
         }
         argumentOfInput = Layout.ints(file);
         inputByCode = new float[argumentOfInput.length][];
+        edges = new double[argumentOfInput.length][];
         for (int input = 0; input < inputByCode.length; input++) {
             inputByCode[input] = Layout.floats(file);
+            edges[input] = Layout.doubles(file);
         }
     }
 
@@ -79,7 +83,24 @@ final class Arguments {
         }
         for (int input = 0; input < inputs.length; input++) {
             int argument = argumentOfInput[input];
-            inputs[input] = textReaders[argument] == null ? (float) numbers[argument] : inputByCode[input][codes[argument]];
+            float[] byCode = inputByCode[input];
+            double number = numbers[argument];
+            inputs[input] = textReaders[argument] != null ? byCode[codes[argument]]
+                : byCode.length == 0 || Double.isNaN(number) ? (float) number : byCode[reached(edges[input], number)];
         }
+    }
+
+    /** Arrays.binarySearch would put -0 below 0. */
+    private static int reached(double[] edges, double number) {
+        int low = 0;
+        for (int high = edges.length; low < high; ) {
+            int middle = low + high >>> 1;
+            if (edges[middle] <= number) {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+        return low;
     }
 }

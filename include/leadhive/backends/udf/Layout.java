@@ -22,6 +22,14 @@ final class Layout {
         return values;
     }
 
+    static double[] doubles(DataInputStream file) throws IOException {
+        double[] values = new double[file.readInt()];
+        for (int at = 0; at < values.length; at++) {
+            values[at] = file.readDouble();
+        }
+        return values;
+    }
+
     static String text(DataInputStream file) throws IOException {
         byte[] bytes = new byte[file.readInt()];
         file.readFully(bytes);

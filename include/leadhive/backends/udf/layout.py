@@ -1,7 +1,8 @@
 """A model as the file that the Java function reads: its arguments, its trees and, if wanted, what reasons need.
 
 An argument is a number, or a text with a list of categories. Each input of the trees names its argument and, for a
-text, has a value for each category, for any other text, and for NULL.
+text, has a value for each category, for any other text, and for NULL. For a number it may have the edges and values of
+a binning.
 
 A row becomes unsigned 32-bit keys that sort as their float32 values do: two for each input, with a missing value
 lowest and then highest, and a 0 or 1 for each list of categories.
@@ -16,7 +17,10 @@ import struct
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
 
+import numpy as np
+
 from leadhive.backends.features import Feature
+from leadhive.compiler.binning import Binning, binned
 from leadhive.compiler.contributions import change_in_mean
 from leadhive.compiler.model import Model, Node, Split, depth, splits
 from leadhive.errors import LeadhiveError
@@ -30,6 +34,7 @@ Listed = tuple[int, bool, frozenset[int]]
 
 def model_file(model: Model, features: Sequence[Feature], lowest_explained: float | None = None) -> bytes:
     """`features` are the function's arguments. `lowest_explained` is a sum of leaves, without the model's base."""
+    model, binnings = binned(model)
     made_from = {name: index for index, feature in enumerate(features) for name in feature.inputs}
     argument_of = {position: made_from[model.inputs[position]] for position in model.used_inputs}
     # The deepest first, so that each level is walked by a leading run of the trees.
@@ -38,22 +43,27 @@ def model_file(model: Model, features: Sequence[Feature], lowest_explained: floa
     nodes = list(roots)
     for node in nodes:
         nodes += [node.left, node.right] if isinstance(node, Split) else []
-    parts = [_arguments(model, features, argument_of), _forest(roots, nodes, model.used_inputs)]
+    parts = [_arguments(model, features, argument_of, binnings), _forest(roots, nodes, model.used_inputs)]
     if lowest_explained is not None:
         names = (_text(json.dumps(feature.name, ensure_ascii=False)) for feature in features)
         parts += [struct.pack(">d", lowest_explained), *names, _steps(roots, nodes, argument_of)]
     return b"".join(parts)
 
 
-def _arguments(model: Model, features: Sequence[Feature], argument_of: Mapping[int, int]) -> bytes:
+def _arguments(
+    model: Model, features: Sequence[Feature], argument_of: Mapping[int, int], binnings: Mapping[int, Binning]
+) -> bytes:
     parts = [struct.pack(">i", len(features))]
     for feature in features:
         parts += [struct.pack(">i", -1 if feature.categories is None else len(feature.categories))]
         parts += map(_text, feature.categories or ())
     parts.append(_ints(list(argument_of.values())))
     for position, argument in argument_of.items():
+        edges: Sequence[float] = ()
         values = features[argument].inputs[model.inputs[position]]
-        parts.append(struct.pack(f">i{len(values)}f", len(values), *values))
+        if binning := binnings.get(position):
+            edges, values = ((), binning.of(np.array(values, float)).tolist()) if values else binning
+        parts.append(struct.pack(f">i{len(values)}fi{len(edges)}d", len(values), *values, len(edges), *edges))
     return b"".join(parts)
 
 

@@ -1,0 +1,76 @@
+"""The route that grades posted leads with the model in use. It speaks JSON, for other programs."""
+
+import json
+from datetime import datetime
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, HTTPException, Response
+from fastapi.responses import JSONResponse
+
+from leadhive import airflow_db
+from leadhive.config.base import suggest
+from leadhive.config.scorers import Bounds
+from leadhive.errors import LeadhiveError
+from leadhive.models.leads import Leads
+from leadhive.models.portable import PortableScorer
+from leadhive.models.registry import Registry
+from leadhive.ui.forms import refuse_longer
+from leadhive.ui.rendering import PRIVATE
+from leadhive.ui.viewer import ViewerDep
+from leadhive.warehouse.run import Run
+
+ROUTE = "grade"
+MAX_LEADS = 1000
+MAX_COLUMNS = 2000
+MAX_BYTES = 2_000_000
+KEPT_SECONDS = 600
+WAIT_SECONDS = 60
+
+router = APIRouter()
+
+
+def _scorer(viewer: ViewerDep, scorer: str = "") -> str:
+    viewer.must_read(*([scorer] if scorer in viewer.project.scorers else viewer.project.scorers))
+    if scorer not in viewer.project.scorers:
+        raise HTTPException(404, f"Name a scorer with ?scorer=. {suggest(scorer, viewer.scorers())}")
+    return scorer
+
+
+async def _leads(viewer: ViewerDep, _: Annotated[str, Depends(_scorer)]) -> list[Any]:
+    refuse_longer(viewer.request, MAX_BYTES, f"A request may have up to {MAX_BYTES:,} bytes.")
+    try:
+        leads = json.loads(await viewer.request.body())
+    except (ValueError, RecursionError):
+        leads = None
+    if not isinstance(leads, list) or not all(isinstance(lead, dict) for lead in leads):
+        raise HTTPException(400, "Send a JSON list with an object for each lead.")
+    if len(leads) > MAX_LEADS or len(set().union(*leads)) > MAX_COLUMNS:
+        raise HTTPException(413, f"A request may have up to {MAX_LEADS:,} leads and {MAX_COLUMNS:,} columns.")
+    return leads
+
+
+@router.post(f"/{ROUTE}")
+def grade(
+    viewer: ViewerDep, scorer: Annotated[str, Depends(_scorer)], leads: Annotated[list[Any], Depends(_leads)]
+) -> Response:
+    as_of = airflow_db.last_end(viewer.project, scorer, "manage_model")
+    model = viewer.load(_in_use, scorer, as_of, wait=WAIT_SECONDS, keep=KEPT_SECONDS)
+    graded = model.predict(leads).to_dict("records")
+    for lead in graded:
+        lead |= {"reasons": json.loads(lead["reasons"])} if "reasons" in lead else {}
+    skipped = len(viewer.project.scorers[scorer].overrides)
+    return JSONResponse(
+        {"model_version": model.version, "overrides_not_applied": skipped, "leads": graded}, headers=PRIVATE
+    )
+
+
+def _in_use(run: Run, scorer: str, _as_of: datetime | None) -> PortableScorer:
+    registry, grades = Registry(run, scorer), run.project.scorers[scorer].grades
+    if not (history := registry.history(run.day)):
+        raise LeadhiveError(f"{scorer} has no model yet. Its first run trains one.")
+    version, usage = registry.load(history[-1]), registry.usage(history[-1])
+    if isinstance(grades, Bounds):
+        usage = (usage or Leads(run, scorer).usage([])).model_copy(update={"bounds": grades.in_order})
+    if not usage:
+        raise LeadhiveError(f"The bounds of {scorer}'s shares are not stored yet. Run it once more.")
+    return PortableScorer(version, usage)
