@@ -76,7 +76,12 @@ def publish(project, leads: int):
             warehouse.execute(f"INSERT OVERWRITE TABLE {table.name} PARTITION (p_date) {select}")
             for day in earlier:
                 publishing.publish_as_it_stands(dataclasses.replace(run, day=day), table.name)
-        return warehouse.render("models/count_grades.sql", graded=writing.read(warehouse, tables.grade.name, today))
+        return warehouse.render(
+            "models/count_grades.sql",
+            graded=writing.read(warehouse, tables.grade.name, today),
+            steps=1,
+            score="probability",
+        )
 
 
 def open_page(client: httpx.Client, page: str) -> None:

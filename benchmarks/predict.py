@@ -55,9 +55,7 @@ def main(folder: Path) -> None:
     np.testing.assert_allclose(*map(np.concatenate, sizes), atol=1e-5)
     for name, one in {"a dict": rows[:1].to_pylist(), "a DataFrame": frame[:1]}.items():
         times = np.array(timeit.repeat(lambda one=one: scorer.predict(one), number=1, repeat=500)) * 1000
-        print(
-            f"One lead as {name}: {np.median(times):.2f} ms, and {np.quantile(times, 0.99):.2f} ms at the 99th percentile"
-        )
+        print(f"One lead as {name}: {np.median(times):.2f} ms, 99th percentile {np.quantile(times, 0.99):.2f} ms")
     taken, native = (
         np.median(timeit.repeat(work, number=1, repeat=3)) for work in (lambda: scorer.predict(frame), natively)
     )

@@ -1,7 +1,8 @@
 """Scores every lead of one day inside Hive, and grades it A to F.
 
 The day's features are scored by the model of the latest training day, compiled to SQL. A sample is compared with the
-native model before anything is published to `<scorer>_grade` and `<scorer>_gradecount`.
+native model before anything is published to `<scorer>_grade`, or for an amount `<scorer>_value`, and to
+ `<scorer>_gradecount`.
 
 **Rerun** a day by clearing its run, or trigger with `day`. It uses the same model and replaces the day.
 Set `retrain` to train on that day's data; the new model is used unless it is worse than the current one.
@@ -14,6 +15,7 @@ from collections.abc import Iterator
 
 from airflow.sdk import DAG, Param
 
+from leadhive.config.lineage import Lineage
 from leadhive.config.project import Project
 from leadhive.models import steps
 from leadhive.models.schema import ScorerTables
@@ -32,14 +34,15 @@ def build(project: Project) -> Iterator[DAG]:
         with new_dag(project, name, __file__, __doc__, params, "daily") as dag:
             tasks = Tasks(dag, project, name, not_in_backfill=["retrain"])
             tables = ScorerTables(project, name)
-            sources = dict.fromkeys(filter(None, [project.source_of(name), scorer.label.event]))
+            sources = dict.fromkeys([project.source_of(name), *scorer.events_read, *scorer.other_sources])
             inputs = [project.sources[source].table for source in sources]
+            tags = Lineage(project).may_read(name)
             # A source may share its name with the DAG that is waited for.
-            renamed = {"user_tags": "source_user_tags"} if scorer.tags else {}
+            renamed = {"user_tags": "source_user_tags"} if tags else {}
             waits = [tasks.wait_for_source(source, renamed.get(source)) for source in sources]
-            if scorer.tags:
+            if tags:
                 inputs.append(TagTables(project).base)
-                waits.append(tasks.wait_for_table("user_tags", TagTables(project).base))
+                waits.append(tasks.wait_for_table("user_tags", TagTables(project).base, only_if=steps.reads_tags))
             model_sql = "scoring/transform.sql" if scorer.scoring == "transform" else "compiler/select.sql"
             # The UDF encodes for itself.
             scoring = [model_sql] if scorer.scoring == "udf" else ["models/encode.sql", model_sql]

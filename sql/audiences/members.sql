@@ -6,6 +6,7 @@
 {%- endmacro %}
 {% macro read(origin, name) -%}
 {% if origin == 'best' %}{{ best(name) }}.{{ name | identifier }}.probability
+{%- elif origin == 'same' %}{{ ('same_' ~ name) | identifier }}.{{ scores[name] }}
 {%- else %}{{ origin }}.{{ (('leadhive_' if origin == 'source' else '') ~ name) | identifier }}{% endif %}
 {%- endmacro %}
 {% macro holds(condition) -%}
@@ -43,7 +44,7 @@ SELECT
     {{ user }} AS leadhive_user,
 {% if leads %}
     leads.grade,
-    leads.probability,
+    leads.{{ scores[audience.of] }},
 {% endif %}
 {% for name, value in columns.items() %}
     {{ read(*value) }} AS {{ name | identifier }},
@@ -81,6 +82,9 @@ LEFT JOIN ({{ source }}) AS source ON source.user_id = {{ id }}
 {% endif %}
 {% for scorer, query in best_leads.items() %}
 LEFT JOIN ({{ query }}) AS {{ best(scorer) }} ON {{ best(scorer) }}.user_id = {{ user }}
+{% endfor %}
+{% for scorer, query in same_leads.items() %}
+LEFT JOIN ({{ query }}) AS {{ ('same_' ~ scorer) | identifier }} ON {{ ('same_' ~ scorer) | identifier }}.id = leads.id
 {% endfor %}
 {% for query, has_same_ids in left_out %}
 LEFT JOIN (

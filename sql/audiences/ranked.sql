@@ -2,7 +2,7 @@
    A rank counts only those ahead who are not held back. So the list is as long as was asked for, and being held back
    changes nobody's own chance to be among the top, which keeps the two groups alike. #}
 {% set groups = ['leadhive_matches'] * keeps_all + ['leadhive_group'] * (audience.per is not none) %}
-{% set order = ['leadhive_worth DESC'] if audience.rank_by else ['grade', 'probability DESC'] * is_of_leads %}
+{% set order = ['leadhive_worth DESC'] if audience.rank_by else ['grade', score ~ ' DESC'] if is_of_leads else [] %}
 {% set window = ('PARTITION BY ' ~ groups | join(', ') if groups else '') ~ ' ORDER BY ' ~ (order + ['leadhive_id']) | join(', ') %}
 {% set is_member = 'leadhive_matches = 1' ~ (' AND leadhive_rank <= ' ~ audience.top if audience.top else '') %}
 SELECT ranked.*, IF({{ is_member }}, 1, 0) AS leadhive_member

@@ -1,5 +1,5 @@
 {# The outermost part of a whole scorer's SELECT. #}
-{% from 'macros/grades.sql' import grade_of, overridden %}
+{% from 'macros/grades.sql' import grade_of, overridden, without_private %}
 {% set grade = grade_of('graded.lh_score', bounds) %}
 SELECT
     graded.id,
@@ -10,7 +10,7 @@ SELECT
     {{ overridden(grade, 'graded.leadhive_override') if has_overrides else grade }} AS grade
 {% endif %}
 {% if reasons %}
-    , explained.reasons
+    , {{ without_private('explained.reasons', private) }} AS reasons
 {% endif %}
 FROM (
     {# Hive would otherwise compute the model again for each bound. #}

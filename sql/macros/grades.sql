@@ -2,7 +2,7 @@
 
 {# `bounds` are the inclusive lower bounds of A to D. A NULL probability gets no grade. #}
 {% macro grade_of(probability, bounds) -%}
-CASE {% for bound in bounds %}WHEN {{ probability }} >= {{ bound | double }} THEN '{{ 'ABCD'[loop.index0] }}' {% endfor %}WHEN {{ probability }} >= 0 THEN 'F' END
+CASE {% for bound in bounds %}WHEN {{ probability }} >= {{ bound | double }} THEN '{{ 'ABCD'[loop.index0] }}' {% endfor %}WHEN {{ probability }} IS NOT NULL THEN 'F' END
 {%- endmacro %}
 
 {# Keeps a grade between the two letters that an override's verdict starts with. #}
@@ -12,6 +12,12 @@ CASE
         WHEN {{ grade }} > SUBSTR({{ verdict }}, 2, 1) THEN SUBSTR({{ verdict }}, 2, 1)
         ELSE {{ grade }}
     END
+{%- endmacro %}
+
+{# The JSON of reasons, with the word private for the values of these features. #}
+{% macro without_private(reasons, features) -%}
+{% set pattern = '("feature":"(?:' ~ features | join('|') ~ ')","value":)(?:"(?:[^"\\\\]++|\\\\.)*+"|[^,]*)' %}
+{{ 'REGEXP_REPLACE(%s, %s, \'$1"private"\')' % (reasons, pattern | literal) if features else reasons }}
 {%- endmacro %}
 
 {# The rule of models/sampling.py: a fifth by id, or the newest rows for a label in time.

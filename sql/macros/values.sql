@@ -62,3 +62,13 @@ SUBSTR({{ function }}(CASE WHEN TRIM({{ value }}) <> ''{{ ' AND (' ~ condition ~
     {{ value }}
 ) END), 31)
 {%- endmacro %}
+
+{# The `first` or `last` value that is not NULL, by `order`. Of several at the same moment, first takes the lowest and
+   last the highest. #}
+{% macro end_value(which, value, order) -%}
+{{ 'MIN' if which == 'first' else 'MAX' }}(NAMED_STRUCT(
+    'unfit', {{ '-' if which == 'last' }}(CASE WHEN {{ value }} IS NULL THEN 2 WHEN {{ order }} IS NULL THEN 1 ELSE 0 END),
+    'moment', {{ order }},
+    'kept', {{ value }}
+)).kept
+{%- endmacro %}

@@ -3,5 +3,5 @@
 SELECT
     COUNT(*) AS row_count,
     SUM(CRC32(id)) AS id_checksum,
-    COALESCE(SUM(CASE WHEN probability BETWEEN 0 AND 1 AND probability < 2D AND -probability < 1D THEN 0 ELSE 1 END), 0) AS without_probability
+    COALESCE(SUM(CASE WHEN {{ 'probability < 9e14D AND -probability < 9e14D' if is_amount else 'probability BETWEEN 0 AND 1 AND probability < 2D AND -probability < 1D' }} THEN 0 ELSE 1 END), 0) AS without_probability
 FROM ({{ predicted }}) AS predicted

@@ -5,10 +5,13 @@ SELECT
     is_open,
     step,
     COUNT(*) AS leads,
+{% if score == 'value' %}
+    CAST(SUM(CAST(value AS DECIMAL(28, 4))) AS DOUBLE) AS value,
+{% endif %}
     SUM(CASE WHEN split = 'holdout' THEN 1 ELSE 0 END) AS holdout_leads,
     SUM(CASE WHEN split = 'holdout' THEN label ELSE 0 END) AS holdout_won
 FROM (
-    SELECT grade, split, label, IF(split = 'open', 1, 0) AS is_open, FLOOR(probability * {{ steps | double }}) AS step
+    SELECT grade, split, label, {{ score }}, IF(split = 'open', 1, 0) AS is_open, FLOOR({{ score }} * {{ steps | double }}) AS step
     FROM ({{ graded }}) AS graded
 ) AS stepped
 GROUP BY grade, is_open, step

@@ -1,5 +1,7 @@
 {# One row per lead: id, user_id, label, starts_on, and a DOUBLE or a STRING per feature.
-   The label is 1, 0, a class's position, NULL for an open lead, or -1 for a value that means none of these. #}
+   The label is 1, 0, a class's position, NULL for an open lead, or -1 for a value that means none of these.
+   For an amount it says whether that is above zero. `joined` has the features that come from `joins`, each with
+   whether it is 0 for a lead that has no row there. #}
 {% from 'macros/days.sql' import and_where %}
 {% from 'macros/values.sql' import as_day, as_id, days_from, finite, list_of, text %}
 {% macro input(of) -%}
@@ -29,6 +31,13 @@ SELECT
     {{ starts_on }} AS starts_on,
 {% if label.event %}
     CAST(NULL AS INT) AS label
+{% if label.sum %}
+    , CAST(NULL AS DOUBLE) AS leadhive_amount
+{% endif %}
+{% elif label.amount %}
+{% set amount = finite(input(label)) %}
+    CASE WHEN {{ amount }} > 0D THEN 1 WHEN {{ amount }} IS NOT NULL THEN 0 WHEN {{ plain(input(label)) }} NOT IN ('', 'nan') THEN -1 END AS label,
+    {{ amount }} AS leadhive_amount
 {% else %}
     CASE
 {% for class in label.classes or () %}
@@ -46,6 +55,7 @@ SELECT
 {% endif %}
 {% for name, feature in features.items() %}
 {% set value = '(' ~ feature.sql | replace('leadhive_own_day', starts_on) ~ '\n)' if feature.sql else feature.days_since | identifier if feature.days_since else input(feature) %}
+{% set value = (('COALESCE(CAST(%s AS DOUBLE), 0D)' if joined[name] else '%s') % ('leadhive_from_' ~ name) | identifier) if name in joined else value %}
 {% set known = 'NOT ' ~ is_any(value, feature.missing) if feature.missing else feature.contains_any and value ~ ' IS NOT NULL' %}
     , {{ 'CASE WHEN ' ~ known ~ ' THEN' if known }}
 {% if feature.contains_any %}
@@ -77,9 +87,20 @@ LEFT JOIN (
 {% for tag in tag_names %}
         , {{ tag | identifier }} AS {{ ('leadhive_tag_' ~ tag) | identifier }}
 {% endfor %}
+{% for tag in named_tags %}
+        , {{ tag | identifier }}
+{% endfor %}
     FROM ({{ tags }}) AS all_tags
 ) AS tags
     ON tags.leadhive_user = {{ as_id('leads.' ~ user_column | identifier, id_types[user_column]) }}
     {{- ' AND tags.leadhive_day = ' ~ starts_on if on_first_day }}
 {% endif %}
+{% for join in joins %}
+LEFT JOIN ({{ join.query }}) AS joined_{{ loop.index0 }}
+    ON joined_{{ loop.index0 }}.leadhive_key = {{ as_id('leads.' ~ join.key | identifier, join.key_type) }}
+    {{- ' AND joined_%d.leadhive_day = %s' % (loop.index0, starts_on) if join.is_by_day }}
+{% endfor %}
 WHERE {{ starts_on ~ ' IN ' ~ list_of(tag_days) if tags and on_first_day else 'TRUE' }} {{ and_where(where) }}
+{% if label.no_event and label.is_each_day %}
+    AND leadhive_from_idle_days < {{ label.active or label.within }}
+{% endif %}

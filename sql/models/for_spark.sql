@@ -2,7 +2,7 @@
    That is the rule of models/sampling.py, so the sample knows which of its rows the job has not fitted to. #}
 SELECT
     id,
-    label,
+    {{ target }} AS label,
     CAST(CONV(SUBSTR(MD5(id), 25), 16, 10) AS BIGINT) % {{ folds }} = 0 AS is_validation
 {% for input in inputs %}
     , CAST({{ input.name | identifier }} AS DOUBLE) AS {{ input.name | identifier }}

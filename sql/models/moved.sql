@@ -4,14 +4,14 @@ SELECT
 {% if before %}
     COALESCE(later.id, earlier.id) AS id,
     earlier.{{ grade }} AS leadhive_before,
-    earlier.probability AS leadhive_score_before,
+    earlier.{{ score }} AS leadhive_score_before,
 {% else %}
     later.id,
     CAST(NULL AS STRING) AS leadhive_before,
     CAST(NULL AS DOUBLE) AS leadhive_score_before,
 {% endif %}
     later.{{ grade }} AS leadhive_after,
-    later.probability AS leadhive_score_after
+    later.{{ score }} AS leadhive_score_after
 FROM ({{ after }}) AS later
 {% if before %}
 FULL OUTER JOIN ({{ before }}) AS earlier ON earlier.id = later.id

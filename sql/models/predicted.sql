@@ -5,7 +5,7 @@ SELECT
 {% if not has_reasons %}
     CAST(NULL AS STRING) AS reasons,
 {% endif %}
-    {{ 'earlier.probability' if earlier else 'today.probability' if never_change else 'CAST(NULL AS DOUBLE)' }} AS earlier_probability
+    {{ 'earlier.' ~ (score if is_published else 'probability') if earlier else 'today.probability' if never_change else 'CAST(NULL AS DOUBLE)' }} AS earlier_probability
 FROM ({{ today }}) AS today
 {% if earlier and is_published %}
 LEFT JOIN ({{ earlier }}) AS earlier ON earlier.id = today.id

@@ -10,6 +10,10 @@ SELECT
 {% set highest = 'GREATEST(' ~ margins | join(', ') ~ ')' %}
     CASE {% for margin in margins %}WHEN {{ margin }} = {{ highest }} THEN {{ loop.index0 }} {% endfor %}END AS predicted_class,
     FLOOR(1e9D / ({% for margin in margins %}EXP({{ margin }} - {{ highest }}){{ ' + ' if not loop.last }}{% endfor %}) + 0.5D) / 1e9D AS probability
+{% elif calibration.of_amount %}
+    CAST(NULL AS INT) AS predicted_class,
+    {# An amount has four decimals, which leaves a BIGINT room for its size. #}
+    FLOOR(1e4D * ({{ calibration.slope | double }} * {{ 'EXP(margin)' if calibration.of_amount == 'exp' else 'margin' }} + {{ calibration.intercept | double }}) + 0.5D) / 1e4D AS probability
 {% else %}
 {% set rate = 'LEAST(GREATEST(margin, ' ~ calibration.floor | double ~ '), ' ~ (1 - calibration.floor) | double ~ ')' %}
 {% set odds = 'LN(' ~ rate ~ ' / (1D - ' ~ rate ~ '))' if calibration.of_rate else 'margin' %}

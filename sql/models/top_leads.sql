@@ -4,9 +4,9 @@ SELECT *
 FROM (
     SELECT
         graded.*,
-        ROW_NUMBER() OVER (PARTITION BY grade, split = 'open' ORDER BY probability DESC, id) AS place
+        ROW_NUMBER() OVER (PARTITION BY grade, split = 'open' ORDER BY {{ score }} DESC, id) AS place
     FROM ({{ graded }}) AS graded
-    WHERE FLOOR(probability * {{ steps | double }}) >= CASE
+    WHERE FLOOR({{ score }} * {{ steps | double }}) >= CASE
 {% for (grade, is_open), step in first_steps.items() %}
         WHEN grade = {{ grade | literal }} AND split {{ '=' if is_open else '<>' }} 'open' THEN {{ step }}
 {% endfor %}

@@ -3,6 +3,6 @@
 SELECT
     {{ as_id(user | identifier, user_type) }} AS user_id
 {% for name, column in columns.items() %}
-    , {{ column | identifier }} AS {{ name | identifier }}
+    , {{ column | operand }} AS {{ name | identifier }}
 {% endfor %}
 FROM ({{ rows }}) AS source

@@ -3,13 +3,18 @@
 SELECT
     users.*
 {% for name, type in empty.items() %}
-    , CAST(NULL AS {{ type }}) AS {{ name | identifier }}
+    , {{ type | null_of if '<' in type else 'CAST(NULL AS ' ~ type ~ ')' }} AS {{ name | identifier }}
 {% endfor %}
 {% for name, tag in tags.items() %}
-{% if tag.kind == 'mined' %}
+{% if tag.kind == 'computed' %}
+    , ({{ tag.sql }}
+    )
+{%- elif tag.kind == 'mined' and labels[tag.scorer].is_amount %}
+    , {{ tag.scorer | identifier }}.value
+{%- elif tag.kind == 'mined' %}
 {% set probability = tag.scorer | identifier ~ '.probability' %}
     , {{ probability }} AS {{ (name ~ '_probability') | identifier }}
-{% if tag.scorer in with_classes %}
+{% if labels[tag.scorer].classes %}
     , CASE WHEN {{ probability }} >= {{ (tag.threshold or 0) | double }} THEN {{ tag.scorer | identifier }}.grade END
 {%- else %}
     , {{ probability }} >= {{ (0.5 if tag.threshold is none else tag.threshold) | double }}

@@ -1,5 +1,5 @@
 {# Each user's statistics over their windows, from the daily partial aggregates. Days are numbers from 1970. #}
-{% from 'macros/values.sql' import as_id, list_of, text_extreme %}
+{% from 'macros/values.sql' import as_id, end_value, list_of, text_extreme %}
 {# The partials have each id as its own type spells it. #}
 {% set id = 'user_id' if user_type in ('string', 'bigint', 'int') else as_id('CAST(user_id AS DOUBLE)' if user_type in ('float', 'double') else 'user_id', user_type) %}
 {% macro over(statistic, function, value, condition=none) -%}
@@ -33,6 +33,16 @@ SELECT
     , {{ text_extreme(aggregate | upper, statistic.measures[aggregate], 'day_number >= ' ~ statistic.first) }}
 {%- elif aggregate in ('min', 'max') %}
     , {{ over(statistic, aggregate | upper, statistic.measures[aggregate]) }}
+{%- elif aggregate in ('first', 'last') %}
+    , {{ end_value(aggregate, 'CASE WHEN day_number >= %d THEN %s END' % (statistic.first, statistic.measures[aggregate]), 'day_number') }}
+{%- elif aggregate == 'mean_gap' %}
+    , CAST({{ over(statistic, 'MAX', 'day_number', is_active) }} - {{ over(statistic, 'MIN', 'day_number', is_active) }} AS DOUBLE)
+        / CAST({{ over(statistic, 'COUNT', 'day_number', is_active) }} - 1 AS DOUBLE)
+{%- elif aggregate == 'decayed_sum' %}
+{% set of_day = 'CAST(' ~ (count or statistic.measures.units) ~ ' AS DOUBLE)' ~ (' + CAST(%s AS DOUBLE) / 1e9D' % statistic.measures.billionths if 'billionths' in statistic.measures else '') %}
+{% set faded = '(%s) * POW(0.5D, (%d - day_number) / %s)' % (of_day, run_day, statistic.half_life | double) %}
+    {# As decimals, so that the order of rows cannot change the sum. #}
+    , CAST({{ over(statistic, 'SUM', 'CAST(' ~ faded ~ ' AS DECIMAL(28, 12))') }} AS DOUBLE)
 {%- elif aggregate == 'active_days' %}
     , {{ over(statistic, 'COUNT', 'day_number', is_active) }}
 {%- elif aggregate == 'days_since_last' %}

@@ -1,5 +1,5 @@
 {# A day's leads for a download, best first. #}
-SELECT id, user_id, grade, probability, trend, label, model_version, {{ '`override`, ' if has_overrides }}reasons
+SELECT id, user_id, grade, {{ score }}, trend, label, model_version, {{ '`override`, ' if has_overrides }}reasons
 FROM {{ table | table }}
 WHERE p_date = {{ day | literal }}
 {% if grade %}
@@ -8,5 +8,5 @@ WHERE p_date = {{ day | literal }}
 {% if only_open %}
     AND split = 'open'
 {% endif %}
-ORDER BY grade, probability DESC, id
+ORDER BY grade, {{ score }} DESC, id
 LIMIT {{ limit }}

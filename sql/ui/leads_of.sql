@@ -3,5 +3,5 @@
 SELECT *
 FROM {{ table | table }}
 WHERE p_date IN {{ list_of(days) }} AND (id = {{ id | literal }} OR user_id = {{ id | literal }})
-ORDER BY p_date DESC, probability DESC, id
+ORDER BY p_date DESC, {{ score }} DESC, id
 LIMIT {{ limit }}

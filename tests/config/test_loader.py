@@ -39,7 +39,7 @@ def load(folder, more):
         (SCORER % "" + "tags: {t: {kind: mined, scorer: scoring}}", "the ids of leads are leads' ids, not users'."),
         ("tags: {t: {kind: rul}}", "tags.t.kind: 'rul' is not a kind of tag. Did you mean rule?"),
         ("tags: {age: {kind: imported}, t: {kind: rule, when: agee > 1}}", "there is no tag agee. Did you mean age?"),
-        ("tags: {a: {kind: rule, when: b}, b: {kind: rule, when: a}}", "these rules read each other: a -> b -> a."),
+        ("tags: {a: {kind: rule, when: b}, b: {kind: rule, when: a}}", "these tags read each other: a -> b -> a."),
         pytest.param(
             f"tags: {{t: {{kind: rule, when: '{'NOT (' * 400}x{')' * 400}'}}}}", "nested too deeply", id="nested"
         ),

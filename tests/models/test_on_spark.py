@@ -39,7 +39,11 @@ def test_the_job_gets_no_held_out_row_and_validates_on_the_samples_fold(warehous
         "models/training_rows.sql", rows=rows, version={"origin": "calendar", "held_out_from": None}
     )
     found = warehouse.rows(
-        "models/for_spark.sql", encoded=rows, inputs=[Input(name="f0", feature="x", kind="number")], folds=10
+        "models/for_spark.sql",
+        encoded=rows,
+        inputs=[Input(name="f0", feature="x", kind="number")],
+        folds=10,
+        target="label",
     )
     folds = Sample(pd.DataFrame({"id": ids}), np.ones(300), np.zeros(300, bool)).folds(10)
     expected = {id: fold == 0 for id, fold in zip(ids, folds, strict=True) if zlib.crc32(id.encode()) % 5}

@@ -71,7 +71,7 @@ def test_leads_from_before_since_are_neither_open_nor_trained_on(warehouse, quer
         for id_, (day, label) in starts.items()
     ]
     variables = {"bounds": BOUNDS, "version": VERSION, "last_start": june(5), "reasons": None, "trend": None}
-    variables |= {"explained": [], "has_overrides": False}
+    variables |= {"explained": [], "has_overrides": False, "is_amount": False, "private": []}
     rows = warehouse.rows("models/grade.sql", predicted=query("predicted", predicted), since=june(2), **variables)
     assert {row["id"]: row["split"] for row in rows} == {"old": "old", "old_winner": "old", "young": "open"}
 
@@ -87,7 +87,7 @@ def test_probability_on_a_boundary_gets_the_higher_grade_and_null_gets_none(resu
     }
     reasons = query("reasons", {"id": ["a"], "reasons": ["[]"]})
     variables = {"bounds": BOUNDS, "version": VERSION, "last_start": None, "reasons": reasons, "trend": Trend()}
-    variables["has_overrides"] = False
+    variables |= {"has_overrides": False, "is_amount": False, "private": []}
     found = result("models/grade.sql", predicted=query("predicted", predicted), since=None, **variables)
     split = {id_: "holdout" if zlib.crc32(id_.encode()) % 5 == 0 else "train" for id_ in "abdef"}
     assert [row[:10] for row in found] == [
@@ -167,7 +167,7 @@ def test_all_five_grades_are_counted_and_their_best_leads_kept(team, query):
 def test_predictions_are_checked_and_joined(result, query):
     broken = query("broken", {"id": list("aabcd"), "probability": [0.0, 1.0, math.nan, None, 1.1]})
     checksum = sum(zlib.crc32(id_.encode()) for id_ in "aabcd")
-    assert result("models/check_predicted.sql", predicted=broken) == [(5, checksum, 3)]
+    assert result("models/check_predicted.sql", predicted=broken, is_amount=False) == [(5, checksum, 3)]
     today = query("today", {"id": ["a", "b"], "probability": [0.7, 0.1]})
     earlier = query("earlier", {"id": ["a", "z"], "probability": [0.5, 0.9]})
     for variables, expected in [
@@ -175,7 +175,7 @@ def test_predictions_are_checked_and_joined(result, query):
         ({"earlier": f"{earlier} UNION ALL {earlier}", "is_published": False}, [0.5, None]),
         ({"earlier": None, "never_change": True}, [0.7, 0.1]),
     ]:
-        found = result("models/predicted.sql", today=today, has_reasons=False, **variables)
+        found = result("models/predicted.sql", today=today, has_reasons=False, score="probability", **variables)
         assert found == [("a", 0.7, None, expected[0]), ("b", 0.1, None, expected[1])]
     both = {"featured": query("featured", {"id": ["a", "b"], "x": [1.0, 2.0]}), "predicted": today}
     assert result("models/to_explain.sql", **both, bounds=BOUNDS, grades=["A", "B"]) == [("a", 1.0)]

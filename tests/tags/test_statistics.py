@@ -15,13 +15,16 @@ from tests.support import needs
 from tests.support.team import june
 
 OF = {"sum": "dollars", "mean": "dollars", "daily_mean": "cds", "min": "dollars", "max": "cds"}
-OF |= {"count_distinct": "cds", "most_frequent": "cds"}
-AGGREGATES = [*OF, "count", "any", "active_days", "first_day", "last_day", "days_since_last"]
+OF |= {"count_distinct": "cds", "most_frequent": "cds", "first": "dollars", "last": "cds"}
+OF |= {"top": "cds", "decayed_sum": "dollars"}
+MORE = {"top": {"n": 2}, "decayed_sum": {"half_life": 14}}
+AGGREGATES = [*OF, "count", "any", "active_days", "first_day", "last_day", "days_since_last", "mean_gap"]
 # A week, a month of large orders, and all history.
 SPANS = {"week": {"window": 7}, "large": {"window": 30, "where": "dollars > 30"}, "ever": {}}
 TAGS = {
     f"{aggregate}_{span}": {"kind": "statistic", "source": "purchases", "aggregate": aggregate, "of": OF.get(aggregate)}
     | settings
+    | MORE.get(aggregate, {})
     for aggregate in AGGREGATES
     for span, settings in SPANS.items()
 }
@@ -31,17 +34,20 @@ def expected(purchases, day):
     """What the tags are, by pandas."""
     purchases = purchases.assign(day=pd.to_datetime(purchases["date"].astype(str)).dt.date)
     seen = purchases[purchases["day"] <= day]
+    seen = seen.assign(faded=seen["dollars"] * 0.5 ** (seen["day"].map(lambda bought: (day - bought).days) / 14))
     tags = pd.DataFrame(index=pd.Index(sorted(seen["customer_id"].unique()), name="user_id"))
     for span, settings in SPANS.items():
         days = settings.get("window") or (day - purchases["day"].min()).days + 1
         rows = seen[seen["day"] > day - timedelta(days=days)]
-        users = (rows[rows["dollars"] > 30] if "where" in settings else rows).groupby("customer_id")
+        rows = rows[rows["dollars"] > 30] if "where" in settings else rows
+        users = rows.groupby("customer_id")
         zero_without_events = {
             "sum": users["dollars"].sum(),
             "daily_mean": users["cds"].sum() / days,
             "count": users.size(),
             "count_distinct": users["cds"].nunique(),
             "active_days": users["day"].nunique(),
+            "decayed_sum": users["faded"].sum(),
         }
         columns = {name: values.reindex(tags.index, fill_value=0) for name, values in zero_without_events.items()}
         columns |= {
@@ -50,6 +56,10 @@ def expected(purchases, day):
             "min": users["dollars"].min(),
             "max": users["cds"].max(),
             "most_frequent": users["cds"].agg(lambda cds: cds.mode().min()),
+            "first": rows.sort_values(["day", "dollars"]).groupby("customer_id")["dollars"].first(),
+            "last": rows.sort_values(["day", "cds"]).groupby("customer_id")["cds"].last(),
+            "top": users["cds"].agg(lambda cds: ", ".join(map(str, cds.value_counts().sort_index().nlargest(2).index))),
+            "mean_gap": users["day"].agg(lambda days: pd.Series(sorted(set(map(date.toordinal, days)))).diff().mean()),
             "first_day": users["day"].min().map(str),
             "last_day": users["day"].max().map(str),
             "days_since_last": users["day"].max().map(lambda last: (day - last).days),

@@ -27,7 +27,7 @@ def test_leads_are_chosen_by_day_id_grade_and_rank(warehouse, given):
     table, days = given("graded", rows, "p_date"), [june(1), june(2)]
 
     def chances(template, **variables):
-        return [row["probability"] for row in warehouse.rows(template, table=table, **variables)]
+        return [row["probability"] for row in warehouse.rows(template, table=table, score="probability", **variables)]
 
     assert sorted(chances("ui/rows_on.sql", days=days, equal={"user_id": odd})) == [0.7, 0.9]
     assert chances("ui/leads_of.sql", days=days, id=odd, limit=9) == [0.7, 0.9, 0.1]

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from leadhive.audiences.selection import Selection
 from leadhive.config.audience_inputs import AudienceInputs
 from leadhive.config.audiences import SOURCE_PREFIX, Audience
+from leadhive.config.lineage import Lineage
 from leadhive.errors import LeadhiveError
 from leadhive.tags.schema import TagTables
 from leadhive.warehouse.publishing import read_published
@@ -69,7 +70,7 @@ def common_values(run: Run) -> dict[str, list[str]]:
     rows, found = read_published(run, TagTables(run.project).values.name, run.day), {}  # type: ignore[var-annotated]
     for row in sorted(run.warehouse.fetch(rows) if rows else (), key=lambda row: (-row["users"], row["value"])):
         found.setdefault(row["tag"], []).append(row["value"])
-    return found
+    return {tag: found[tag] for tag in found.keys() - Lineage(run.project).private}
 
 
 def _of_tags(run: Run) -> Iterator[Trait]:
@@ -98,7 +99,7 @@ def _of_features(run: Run, inputs: AudienceInputs) -> Iterator[Trait]:
     with suppress(LeadhiveError, IndexError):  # Without the model's files, only tags are compared.
         profiles = registry.metadata(registry.history(run.day)[-1]).profiles
     for name, feature in leads.scorer.features.items():
-        if feature.of and name in profiles and not feature.contains_any:
+        if feature.of and name in profiles and not (feature.contains_any or feature.source or name in leads.private):
             column, kind = SOURCE_PREFIX + feature.of, leads.table.layout.kinds[feature.of]
             if profiles[name].type == "category":
                 yield from (

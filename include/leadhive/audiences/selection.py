@@ -40,6 +40,8 @@ class Selection:
         """`name` decides who is held back."""
         self.inputs = AudienceInputs(run.project, audience)
         self._run, self._warehouse, self._audience, self._name = run, run.warehouse, audience, name
+        private = Lineage(run.project).private
+        run.warehouse.hides_statements |= any(leaf.tag in private for leaf in audience.filter.leaves())
 
     def days(self) -> set[date]:
         """Those on which all that the audience reads is published."""
@@ -114,6 +116,7 @@ class Selection:
             members=self._members(day, columns),
             audience=audience,
             is_of_leads=self.inputs.is_of_leads,
+            score=self.inputs.fixed_columns[-1],
             is_ranked=is_ranked or bool(audience.top),
             keeps_all=keeps_all,
         )
@@ -141,6 +144,8 @@ class Selection:
             leads=published[audience.of] if inputs.is_of_leads else None,
             profiles=published["user_profile"] if inputs.reads_profiles else None,
             source=self._source_rows(day),
+            scores={name: scorer.label.score for name, scorer in run.project.scorers.items()},
+            same_leads={scorer: published[scorer] for scorer in inputs.names("same")},
             best_leads={scorer: best_lead(run, scorer, day) for scorer in inputs.names("best")},
             left_out=[
                 (Selection(run, other, name)._ranked(day, {}, False), other.of == audience.of)

@@ -5,10 +5,11 @@ from functools import partial
 
 from leadhive.cli import console
 from leadhive.config.base import on_day
-from leadhive.config.tags import Attribute, Rule, Statistic
+from leadhive.config.expressions import columns_if_plain
+from leadhive.config.tags import Attribute, Computed, Rule, Statistic
 from leadhive.errors import LeadhiveError
 from leadhive.models.leads import Leads
-from leadhive.tags.column_types import column_types
+from leadhive.tags.column_types import no_user
 from leadhive.tags.measures import measures_of
 from leadhive.tags.rules import warn_on_expressions
 from leadhive.warehouse.completeness import missing_sign
@@ -55,32 +56,39 @@ def _column_checks(run: Run) -> Iterator[Callable[[], object]]:
         if isinstance(tag, Statistic):
             yield partial(measures_of, name, tag, tables[tag.source])
         elif isinstance(tag, Attribute):
-            yield partial(tables[tag.source].kind_of, tag.of, f"tags.{name}.of")
+            yield partial(tables[tag.source].type_of, tag.of, f"tags.{name}.of")
 
 
 def sql_checks(run: Run) -> Iterator[Callable[[], None]]:
     project = run.project
-    tags = run.warehouse.render("tags/no_user.sql", types=column_types(run))
+    tags = no_user(run)
 
     def rows_of(source: str) -> str:
         return SourceTable(run, source).between(run.day, run.day)
 
     for name, scorer in project.scorers.items():
         source = project.source_of(name)
-        rows = tags if project.sources[source].holds == "events" else rows_of(source)
+        rows, read = tags if project.sources[source].holds == "events" else rows_of(source), Leads(run, name).named_tags
+
+        def is_over_source(sql: str, read: list[str] = read) -> bool:
+            """SQL may also read the tags that are joined to the leads, which only a run can tell."""
+            return "leadhive_tag_" not in sql and set(columns_if_plain(sql)).isdisjoint(read)
+
         for key, condition in {"train_where": scorer.train_where, "score_where": scorer.score_where}.items():
-            # These may also read the tags that are joined to the leads, which only a run can tell.
-            if condition and "leadhive_tag_" not in condition:
+            if condition and is_over_source(condition):
                 yield partial(_compile, run, f"scorers.{name}.{key}", rows, condition=condition)
         for place, override in enumerate(scorer.overrides):
-            if "leadhive_tag_" not in override.when:
+            if is_over_source(override.when):
                 yield partial(_compile, run, f"scorers.{name}.overrides.{place}", rows, condition=override.when)
         for key, feature in scorer.features.items():
-            if feature.sql and "leadhive_tag_" not in feature.sql:
-                yield partial(_compile, run, f"scorers.{name}.features.{key}.sql", rows, value=feature.sql)
+            if feature.sql and (feature.source or is_over_source(feature.sql)):
+                over = rows_of(feature.source) if feature.source else rows
+                yield partial(_compile, run, f"scorers.{name}.features.{key}.sql", over, value=feature.sql)
     for name, tag in project.tags.items():
         if isinstance(tag, Statistic) and tag.where:
             yield partial(_compile, run, f"tags.{name}.where", rows_of(tag.source), condition=tag.where)
+        elif isinstance(tag, Computed):
+            yield partial(_compile, run, f"tags.{name}.sql", no_user(run, before=name), value=tag.sql)
         elif isinstance(tag, Rule):
             warn_on_expressions(project, name, tag)
             for condition in tag.conditions:

@@ -16,8 +16,8 @@ OF_LEADS = ("user_id", "reasons", "trend", "label", "model_grade", "override")
 
 
 class Value(NamedTuple):
-    # `best` is the score of the user's best lead, by the scorer `name`.
-    origin: Literal["leads", "profiles", "source", "best"]
+    # `best` is the score of the user's best lead, by the scorer `name`, and `same` its score of the very same lead.
+    origin: Literal["leads", "profiles", "source", "best", "same"]
     name: str
 
 
@@ -42,7 +42,7 @@ class AudienceInputs:
     @property
     def fixed_columns(self) -> list[str]:
         """Those that every list has, after its rank."""
-        return ["id", "grade", "probability"] if self.is_of_leads else ["user_id"]
+        return ["id", "grade", self.project.scorers[self.audience.of].label.score] if self.is_of_leads else ["user_id"]
 
     @cached_property
     def columns(self) -> dict[str, Value]:
@@ -63,16 +63,15 @@ class AudienceInputs:
             return Value("profiles", name)
         if name in self.fixed_columns or (self.is_of_leads and name in OF_LEADS):
             return Value("leads" if self.is_of_leads else "profiles", name)
+        if name in self.project.graded_scorers:
+            return Value("same" if self.is_of_leads and self.project.source_of(name) == self.source else "best", name)
         return Value("source", name)
 
     @cached_property
     def factors(self) -> list[Value]:
         """Their product ranks the members."""
-        scores = {name: Value("best", name) for name in self.project.graded_scorers}
-        scores[self.audience.of] = Value("leads", "probability")
-        return [
-            scores[name] if name in self.project.graded_scorers else self.value(name) for name in self.audience.rank_by
-        ]
+        own = {self.audience.of: self.fixed_columns[-1]}
+        return [self.value(own.get(name, name)) for name in self.audience.rank_by]
 
     @cached_property
     def values(self) -> list[Value]:
@@ -95,7 +94,7 @@ class AudienceInputs:
 
     @property
     def scorers(self) -> list[str]:
-        return [self.audience.of] * self.is_of_leads + self.names("best")
+        return [self.audience.of] * self.is_of_leads + self.names("best") + self.names("same")
 
     @cached_property
     def with_left_out(self) -> list["AudienceInputs"]:

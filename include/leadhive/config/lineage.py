@@ -4,23 +4,27 @@ from collections.abc import Iterable
 from functools import cached_property
 from graphlib import TopologicalSorter
 
+from leadhive.config.expressions import columns_if_plain
 from leadhive.config.project import Project
-from leadhive.config.tags import Attribute, Live, Mined, Rule, Statistic
+from leadhive.config.tags import Attribute, Computed, Live, Mined, Rule, Statistic
 
 PROBABILITY_SUFFIX = "_probability"
 
 
 class Lineage:
     def __init__(self, project: Project) -> None:
-        self._tags = project.tags
+        self._project, self._tags = project, project.tags
+        amounts = {name for name, scorer in project.scorers.items() if scorer.label.is_amount}
         # A mined tag has a second column, which rules may read too.
         self.tag_of_column = {name: name for name in project.tags} | {
-            name + PROBABILITY_SUFFIX: name for name, tag in project.tags.items() if isinstance(tag, Mined)
+            name + PROBABILITY_SUFFIX: name
+            for name, tag in project.tags.items()
+            if isinstance(tag, Mined) and tag.scorer not in amounts
         }
 
     def parents(self, name: str) -> set[str]:
         tag = self._tags[name]
-        references = tag.references if isinstance(tag, Rule) else ()
+        references = tag.references if isinstance(tag, Rule | Computed) else ()
         return {self.tag_of_column[column] for column in references if column in self.tag_of_column}
 
     def layers(self, names: Iterable[str]) -> list[list[str]]:
@@ -52,10 +56,42 @@ class Lineage:
 
     def scorers(self, name: str) -> set[str]:
         tags = (self._tags[ancestor] for ancestor in self.with_ancestors([name]))
-        return {scorer for tag in tags if isinstance(tag, Rule | Mined) for scorer in tag.scorers}
+        return {scorer for tag in tags if isinstance(tag, Rule | Computed | Mined) for scorer in tag.scorers}
 
     def live_tags(self, name: str) -> set[str]:
         return {ancestor for ancestor in self.with_ancestors([name]) if isinstance(self._tags[ancestor], Live)}
+
+    @cached_property
+    def private(self) -> set[str]:
+        """The columns whose values are kept out of sight."""
+        found: set[str] = set()
+        for name in (name for layer in self.layers(self._tags) for name in layer):
+            tag = self._tags[name]
+            if tag.private or (tag.private is None and isinstance(tag, Computed) and self.parents(name) & found):
+                found.add(name)
+        return {column for column, name in self.tag_of_column.items() if name in found}
+
+    def private_columns(self, source: str) -> set[str]:
+        """Those of a source that a private tag is made of."""
+        tags = (
+            tag for name, tag in self._tags.items() if name in self.private and isinstance(tag, Attribute | Statistic)
+        )
+        operands = [tag.of for tag in tags if tag.source == source and tag.of]
+        return {name for of in operands for name in ([of] if isinstance(of, str) else columns_if_plain(of.sql))}
+
+    def private_features(self, scorer: str) -> list[str]:
+        project, found = self._project, []
+        for name, feature in project.scorers[scorer].features.items():
+            hidden = self.private_columns(feature.source or project.source_of(scorer))
+            if hidden & {feature.of, *feature.names} or self.private & {feature.tag, *feature.names}:
+                found.append(name)
+        return found
+
+    def may_read(self, scorer: str) -> list[str]:
+        """The tags that a scorer names. One in its SQL counts only if the source has no column of that name."""
+        settings = self._project.scorers[scorer]
+        has_users = self._project.user_column(self._project.source_of(scorer))
+        return sorted({*settings.tags, *(settings.names.intersection(self.base_tags) if has_users else ())})
 
     @cached_property
     def base_tags(self) -> list[str]:

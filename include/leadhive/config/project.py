@@ -12,7 +12,8 @@ from leadhive.config.base import Days, Duration, Name, Section, Text, suggest
 from leadhive.config.realtime import Realtime
 from leadhive.config.scorers import Scorer
 from leadhive.config.sources import Source
-from leadhive.config.tags import Live, Tag
+from leadhive.config.tag_families import expanded
+from leadhive.config.tags import AnyTag, Live, Tag
 
 DEFAULT_CONNECTION = "hiveserver2_default"
 POPULATION = "population"
@@ -64,6 +65,11 @@ class Project(Section):
     @classmethod
     def _expand_storage(cls, storage: Any) -> Any:
         return {"url": storage} if isinstance(storage, str) else storage
+
+    @field_validator("tags")
+    @classmethod
+    def _expand_families(cls, tags: dict[str, AnyTag]) -> dict[str, AnyTag]:
+        return expanded(tags)
 
     @field_validator("timezone")
     @classmethod

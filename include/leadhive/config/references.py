@@ -8,7 +8,8 @@ from leadhive.config.base import BadKeyError, suggest
 from leadhive.config.destinations import ToTable
 from leadhive.config.lineage import PROBABILITY_SUFFIX, Lineage
 from leadhive.config.project import POPULATION, Project
-from leadhive.config.tags import Attribute, Live, Mined, Rule, Statistic
+from leadhive.config.scorers import Feature
+from leadhive.config.tags import Attribute, Computed, Live, Mined, Rule, Statistic
 
 _OTHER_DAGS = ("user_tags", "user_profile", "import_tag", "export_audience", "correlation", "manage_model")
 _TAKEN_BY_DAGS = (*_OTHER_DAGS, "housekeeping", "realtime_sync")
@@ -32,7 +33,7 @@ def check_references(project: Project) -> None:
         lineage.layers(project.tags)
     except CycleError as error:
         cycle = error.args[1]
-        raise BadKeyError(f"tags.{cycle[0]}", f"these rules read each other: {' -> '.join(cycle)}.") from None
+        raise BadKeyError(f"tags.{cycle[0]}", f"these tags read each other: {' -> '.join(cycle)}.") from None
     for name in project.scorers:
         _check_scorer(project, lineage, name)
     _check_audiences(project)
@@ -65,10 +66,16 @@ def _check_tag(project: Project, lineage: Lineage, name: str) -> None:
     elif isinstance(tag, Mined):
         _known(f"{key}.scorer", tag.scorer, project.scorers, "scorer")
         _needs_user(project, f"{key}.scorer", project.source_of(tag.scorer))
+        if tag.threshold is not None and project.scorers[tag.scorer].label.is_amount:
+            raise BadKeyError(f"{key}.threshold", f"the tag is an amount. Compare {tag.scorer}.value in a rule.")
     elif isinstance(tag, Live):
         _check_live_tag(project, name, tag)
-    elif isinstance(tag, Rule):
-        results = [f"{scorer}.{column}" for scorer in project.graded_scorers for column in ("grade", "probability")]
+    elif isinstance(tag, Rule | Computed):
+        results = [
+            f"{scorer}.{column}"
+            for scorer in project.graded_scorers
+            for column in ("grade", project.scorers[scorer].label.score)
+        ]
         for column in sorted(tag.references):
             _known(key, column, [*lineage.tag_of_column, *results, "user_id"], "tag")
             if column in results:
@@ -94,8 +101,12 @@ def _check_scorer(project: Project, lineage: Lineage, name: str) -> None:
     if source.holds == "events":
         if source_name != project.population:
             raise BadKeyError(f"{key}.source", "events are not leads. Score the population, with tags as features.")
-        if not all(feature.tag for feature in scorer.features.values()) or not (label.tag or label.is_each_day):
-            raise BadKeyError(key, "a population of events has no columns: use tags, and a tag or an each_day label.")
+        if any(feature.of and not feature.source for feature in scorer.features.values()) or not (
+            label.tag or label.is_each_day
+        ):
+            raise BadKeyError(
+                key, "a population of events has no columns: use tags or from_events, and a tag or an each_day label."
+            )
     for tag in scorer.tags:
         _known(key, tag, project.tags, "tag")
         _needs_user(project, key, source_name)
@@ -103,6 +114,10 @@ def _check_scorer(project: Project, lineage: Lineage, name: str) -> None:
             raise BadKeyError(key, f"the tag {tag} comes from a model, so no scorer can read it.")
         if lineage.live_tags(tag):
             raise BadKeyError(key, f"the tag {tag} is made in real time, so no scorer can read it. Use a statistic.")
+    for feature_name, feature in scorer.features.items():
+        _check_other_source(
+            project, f"{key}.features.{feature_name}", feature, bool(label.event) and not label.is_each_day
+        )
     if label.event:
         _known(f"{key}.label.event", label.event, project.sources, "source")
         if project.sources[label.event].holds != "events":
@@ -122,6 +137,16 @@ def _check_scorer(project: Project, lineage: Lineage, name: str) -> None:
             raise BadKeyError(
                 "retention_days", f"it would drop the days that {name} learns from. Keep {needed} or more."
             )
+
+
+def _check_other_source(project: Project, key: str, feature: Feature, has_own_days: bool) -> None:
+    if name := feature.from_events or feature.source:
+        _known(key, name, project.sources, "source")
+        holds = project.sources[name].holds
+        if (holds == "events") != bool(feature.from_events):
+            raise BadKeyError(key, f"{name} holds {holds}. `from_events` is for events, and `source` for all others.")
+        if holds == "current" and has_own_days:
+            raise BadKeyError(key, f"{name} has no history to read a lead's first day from.")
 
 
 def _check_audiences(project: Project) -> None:

@@ -7,11 +7,13 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from leadhive.config.base import BadKeyError, ColumnName, Days, Name, Section, Share, Sql, Text, exactly_one
+from leadhive.config.expressions import Expression, columns_if_plain
 
 Grade = Literal["A", "B", "C", "D", "F"]
 GRADES: tuple[Grade, ...] = ("A", "B", "C", "D", "F")
 EACH_DAY = "each_day"
 MAX_FEATURES = 500
+DEFAULT_SHARES = {"A": 0.05, "B": 0.2, "C": 0.4, "D": 0.6}
 # The columns that stand beside the features in working tables.
 RESERVED_NAMES = ("id", "user_id", "label", "starts_on", "probability", "p_date", "p_run")
 
@@ -24,18 +26,38 @@ class Feature(Section):
     tag: Name | None = None
     sql: Sql | None = None
     days_since: ColumnName | None = None
+    from_events: Name | None = None
+    # A second source, which `of`, `sql` or `days_since` then reads.
+    source: Name | None = None
+    # The lead's column that holds the ids of the other source.
+    by: ColumnName | None = None
+    windows: Annotated[tuple[Days, ...], Field(max_length=8)] = ()
+    columns: Annotated[tuple[ColumnName, ...], Field(max_length=20)] | None = None
     contains_any: Texts | None = None
     missing: tuple[Text, ...] = ()
     known_in_advance: bool = False
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        exactly_one(self, "of", "tag", "sql", "days_since")
+        exactly_one(self, "of", "tag", "sql", "days_since", "from_events")
+        if self.from_events and (self.type or self.source or self.contains_any or self.missing):
+            raise ValueError("from_events takes only `by`, `windows`, `columns` and `known_in_advance`.")
+        if not self.from_events and (self.windows or self.columns is not None):
+            raise ValueError("`windows` and `columns` belong to from_events.")
+        if self.source and self.tag:
+            raise BadKeyError("source", "a tag has its own source.")
+        if self.by and not (self.source or self.from_events):
+            raise BadKeyError("by", "it joins another `source`, or from_events.")
         if self.sql and not self.type:
             raise BadKeyError("type", "say whether the expression gives a number or a category.")
         if self.type == "category" and (self.contains_any or self.days_since):
             raise BadKeyError("type", "contains_any and days_since give numbers.")
         return self
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Those that its `sql` or `days_since` reads, each of which is a column or else a tag."""
+        return (self.days_since,) if self.days_since else columns_if_plain(self.sql)
 
 
 class Label(Section):
@@ -44,21 +66,41 @@ class Label(Section):
     won: Texts | None = None
     lost: Texts | None = None
     classes: Annotated[tuple[Text, ...], Field(min_length=2, max_length=50)] | None = None
+    amount: ColumnName | None = None
     event: Name | None = None
+    no_event: Name | None = None
+    sum: ColumnName | Expression | None = None
+    # For no_event: only those with an event in this many days are at risk. By default it is `within`.
+    active: Days | None = None
     within: Days | None = None
     start: Annotated[ColumnName | None, Field(alias="from")] = None
     by: Literal["id", "user"] = "id"
     since: date | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _name_what_is_read(cls, given: Any) -> Any:
+        """`event` is the source for no_event too, and `of` the column for an amount."""
+        for key, implied in {"no_event": "event", "amount": "of"}.items():
+            if isinstance(given, dict) and given.get(key):
+                if (given.get(implied) or given[key]) != given[key]:
+                    raise ValueError(f"give only one of {implied}, {key}.")
+                given = given | {implied: given[key]}
+        return given
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         exactly_one(self, "of", "tag", "event")
+        if self.sum and (self.no_event or not self.event):
+            raise BadKeyError("sum", "it adds up a column of `event`. For a column of the lead, use `amount`.")
+        if self.active and not (self.no_event and self.is_each_day):
+            raise BadKeyError("active", f"it belongs to no_event with `from: {EACH_DAY}`.")
         if self.event and not (self.within and self.start):
             raise ValueError(f"an event label needs `within` (days) and `from` (a column, or {EACH_DAY}).")
         if not self.event and (self.within or self.start or self.since):
             raise ValueError("`within`, `from` and `since` belong to a label with `event`.")
-        if sum(map(bool, (self.won or self.lost, self.classes, self.event))) > 1:
-            raise ValueError("give only one of won and lost, classes, event.")
+        if sum(map(bool, (self.won or self.lost, self.classes, self.event, self.amount))) > 1:
+            raise ValueError("give only one of won and lost, classes, event, amount.")
         if self.lost and not self.won:
             raise BadKeyError("won", "say which values mean converted.")
         values = [value.strip().lower() for value in (self.classes or (*(self.won or ()), *(self.lost or ())))]
@@ -69,6 +111,15 @@ class Label(Section):
     @property
     def is_each_day(self) -> bool:
         return self.start == EACH_DAY
+
+    @property
+    def is_amount(self) -> bool:
+        return bool(self.amount or self.sum)
+
+    @property
+    def score(self) -> str:
+        """The column that has what the model predicts."""
+        return "value" if self.is_amount else "probability"
 
 
 class Bounds(Section):
@@ -136,6 +187,13 @@ class Scorer(Section):
     stop_on_missing: Annotated[float, Field(gt=0, le=1)] | None = 0.95
     drift_psi: Annotated[float, Field(gt=0)] = 0.25
 
+    @model_validator(mode="before")
+    @classmethod
+    def _grade_amounts_by_shares(cls, given: Any) -> Any:
+        label = given.get("label") if isinstance(given, dict) else None
+        is_amount = isinstance(label, dict) and (label.get("amount") or label.get("sum"))
+        return {"grades": {"top": DEFAULT_SHARES}, **given} if is_amount else given
+
     @field_validator("label", mode="before", json_schema_input_type=str | Label)
     @classmethod
     def _expand_label(cls, label: Any) -> Any:
@@ -168,10 +226,16 @@ class Scorer(Section):
         for name, feature in self.features.items():
             if name in RESERVED_NAMES:
                 raise BadKeyError(f"features.{name}", "the name is taken. Choose another, and name the column in `of`.")
-            if (feature.of, feature.tag) == (self.label.of, self.label.tag) != (None, None):
+            if not feature.source and (feature.of, feature.tag) == (self.label.of, self.label.tag) != (None, None):
                 raise BadKeyError(f"features.{name}", "the label cannot be a feature.")
-        if self.label.classes and self.algorithm != "xgboost":
-            raise BadKeyError("algorithm", "a label with classes needs xgboost.")
+        if (self.label.classes or self.label.is_amount) and self.algorithm != "xgboost":
+            raise BadKeyError(
+                "algorithm", f"{'a label with classes' if self.label.classes else 'an amount'} needs xgboost."
+            )
+        if self.label.is_amount and isinstance(self.grades, Bounds):
+            raise BadKeyError(
+                "grades", "an amount is graded by shares, as in {top: {A: 0.05, B: 0.2, C: 0.4, D: 0.6}}."
+            )
         if self.label.classes and self.overrides:
             raise BadKeyError("overrides", "a label with classes gives no grades to override.")
         if self.train_on == "spark" and self.algorithm == "auto":
@@ -185,9 +249,27 @@ class Scorer(Section):
         """The tags that the features and the label read."""
         return sorted({tag for tag in (self.label.tag, *(feature.tag for feature in self.features.values())) if tag})
 
+    @property
+    def names(self) -> set[str]:
+        """Those that its SQL reads of a lead, each of which is a column or else a tag."""
+        conditions = (self.train_where, self.score_where, *(each.when for each in self.overrides))
+        own = (feature.names for feature in self.features.values() if not feature.source)
+        return set().union(*own, *map(columns_if_plain, conditions))
+
+    @property
+    def events_read(self) -> list[str]:
+        """The sources whose whole history counts."""
+        return [name for name in (self.label.event, *(each.from_events for each in self.features.values())) if name]
+
+    @property
+    def other_sources(self) -> list[str]:
+        """Those that are joined to the leads."""
+        named = (name for each in self.features.values() for name in (each.source, each.from_events))
+        return list(dict.fromkeys(filter(None, [*named, self.label.no_event])))
+
 
 def _expand_feature(name: str, feature: Any) -> Any:
     feature = {"type": feature} if isinstance(feature, str) else feature
-    if isinstance(feature, dict) and not feature.keys() & {"of", "tag", "sql", "days_since"}:
+    if isinstance(feature, dict) and not feature.keys() & {"of", "tag", "sql", "days_since", "from_events"}:
         return {"of": name, **feature}
     return feature

@@ -51,8 +51,8 @@ class Source(Section):
             raise BadKeyError("day", f"a source that holds {self.holds} needs the column with each row's day.")
         if self.complete_when and self.complete_when.table and not (self.complete_when.day or self.day):
             raise BadKeyError("complete_when.day", "name the marker table's column with the day.")
-        if self.order_by and self.holds != "changes":
-            raise BadKeyError("order_by", "only a source that holds changes has an order.")
+        if self.order_by and self.holds not in ("changes", "events"):
+            raise BadKeyError("order_by", "only a source that holds changes or events has an order.")
         parts = re.fullmatch(r"(yyyy|MM|dd)[-/._]?(yyyy|MM|dd)[-/._]?(yyyy|MM|dd)", self.day_format)
         if not parts or set(parts.groups()) != set(_DAY_PARTS):
             raise BadKeyError("day_format", "use yyyy, MM and dd once each, as in yyyy-MM-dd, yyyyMMdd or dd.MM.yyyy.")

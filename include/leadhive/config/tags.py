@@ -5,25 +5,28 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-import sqlglot
 from pydantic import BeforeValidator, Field, model_validator
-from sqlglot import exp
 
 from leadhive.config.base import BadKeyError, ColumnName, Days, Name, Section, Share, Sql, Text, exactly_one, suggest
+from leadhive.config.expressions import Expression, columns_in
 from leadhive.config.realtime import TOPIC
 
-_NEED_A_COLUMN = {"sum", "mean", "daily_mean", "min", "max", "count_distinct", "most_frequent"}
+_NEED_A_COLUMN = {"sum", "mean", "daily_mean", "min", "max", "count_distinct", "most_frequent", "first", "last", "top"}
+_MAY_HAVE_A_COLUMN = {"count", "decayed_sum"}
+MAX_FAMILY = 200
 
 
 class Described(Section):
     description: str = ""
     owner: str | None = None
+    # Left unsaid, a computed tag is private if one that it reads is.
+    private: bool | None = None
 
 
 class Attribute(Described):
     kind: Literal["attribute"]
     source: Name
-    of: ColumnName
+    of: ColumnName | Expression
 
 
 class Statistic(Described):
@@ -43,17 +46,33 @@ class Statistic(Described):
         "last_day",
         "days_since_last",
         "most_frequent",
+        "first",
+        "last",
+        "top",
+        "mean_gap",
+        "decayed_sum",
     ]
-    of: ColumnName | None = None
+    of: ColumnName | Expression | None = None
     window: Days | None = None
     where: Sql | None = None
+    n: Annotated[int, Field(ge=1, le=20)] | None = None
+    half_life: Annotated[float, Field(gt=0)] | None = None
+    windows: tuple[Days, ...] = ()
+    for_each: Annotated[dict[ColumnName, Annotated[tuple[Text, ...], Field(min_length=1)]], Field(max_length=1)] = {}
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.aggregate in _NEED_A_COLUMN and not self.of:
             raise BadKeyError("of", f"{self.aggregate} needs a column.")
-        if self.aggregate not in _NEED_A_COLUMN and self.aggregate != "count" and self.of:
+        if self.aggregate not in _NEED_A_COLUMN | _MAY_HAVE_A_COLUMN and self.of:
             raise BadKeyError("of", f"{self.aggregate} takes no column. Choose the events with `where`.")
+        for key, aggregate in {"n": "top", "half_life": "decayed_sum"}.items():
+            if (getattr(self, key) is None) == (self.aggregate == aggregate):
+                raise BadKeyError(key, f"{aggregate} needs it, and no other aggregate takes it.")
+        if self.window and self.windows:
+            raise BadKeyError("windows", "give `window` or `windows`, not both.")
+        if max(len(self.windows), 1) * max(map(len, self.for_each.values()), default=1) > MAX_FAMILY:
+            raise ValueError(f"one declaration may give up to {MAX_FAMILY} tags.")
         return self
 
 
@@ -87,7 +106,7 @@ class Rule(Described):
         """Tags by name, and scorers' results as `scorer.grade` or `scorer.probability`."""
         if self.of:
             return frozenset([self.of])
-        return frozenset(name for condition in self.conditions for name in _columns(condition))
+        return frozenset(name for condition in self.conditions for name in columns_in(condition))
 
     @property
     def conditions(self) -> list[str]:
@@ -97,12 +116,35 @@ class Rule(Described):
         """Each `then` and `else` that, read as SQL, would be made of these tags."""
         for result in filter(None, [*(case.then for case in self.cases or ()), self.otherwise]):
             with suppress(ValueError):
-                if (columns := _columns(result)) and all(column.partition(".")[0] in tags for column in columns):
+                if (columns := columns_in(result)) and all(column.partition(".")[0] in tags for column in columns):
                     yield result
 
     @property
     def scorers(self) -> set[str]:
-        return {column.partition(".")[0] for column in self.references if "." in column}
+        return _scorers_among(self.references)
+
+
+class Computed(Described):
+    kind: Literal["computed"]
+    sql: Sql
+    if_missing: Literal["block", "empty"] = "block"
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        _ = self.references
+        return self
+
+    @property
+    def references(self) -> frozenset[str]:
+        return frozenset(columns_in(self.sql))
+
+    @property
+    def scorers(self) -> set[str]:
+        return _scorers_among(self.references)
+
+
+def _scorers_among(columns: Collection[str]) -> set[str]:
+    return {column.partition(".")[0] for column in columns if "." in column}
 
 
 class Imported(Described):
@@ -147,11 +189,12 @@ class Live(Described):
         return self.key or f"{name}:{self.aggregate}"
 
 
-AnyTag = Attribute | Statistic | Rule | Imported | Mined | Live
+AnyTag = Attribute | Statistic | Rule | Computed | Imported | Mined | Live
 _KINDS: dict[str, type[AnyTag]] = {
     "attribute": Attribute,
     "statistic": Statistic,
     "rule": Rule,
+    "computed": Computed,
     "imported": Imported,
     "mined": Mined,
     "realtime": Live,
@@ -166,16 +209,3 @@ def _of_its_kind(tag: Any) -> AnyTag:
 
 
 Tag = Annotated[AnyTag, BeforeValidator(_of_its_kind)]
-
-
-def _columns(condition: str) -> list[str]:
-    try:
-        tree = sqlglot.parse_one(condition, read="hive")
-    except (sqlglot.errors.SqlglotError, RecursionError) as error:
-        # Newer versions of sqlglot raise it as an error of their own.
-        if "recursion depth" in str(error):
-            raise ValueError(f"{condition[:60]!r}... is nested too deeply.") from None
-        raise ValueError(f"{condition[:200]!r} is not a SQL condition: {str(error).splitlines()[0]}") from None
-    if not isinstance(tree, exp.Condition) or tree.find(exp.Select, exp.AggFunc, exp.Window):
-        raise ValueError(f"{condition!r} must be a condition on one user's tags, with no query or aggregate.")
-    return [".".join(part.name for part in column.parts).lower() for column in tree.find_all(exp.Column)]

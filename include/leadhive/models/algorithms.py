@@ -5,7 +5,7 @@ import math
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import xgboost
@@ -13,6 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from leadhive.compiler import dump_linear, logistic_model
+from leadhive.compiler.objectives import link_of
 from leadhive.errors import LeadhiveError, NotEnoughDataError
 from leadhive.models.encoding import Input, fit_inputs, matrix
 from leadhive.models.fitted import Algorithm, Calibration, Fitted, Recipe, Weights, as_dmatrix
@@ -49,6 +50,19 @@ class Candidate:
     params: dict[str, Any]
     inputs: list[Input]
     classes: int
+    of_amount: Literal["exp", "identity"] | None = None
+
+
+class Restraints(NamedTuple):
+    """For trees."""
+
+    # 1 for a feature that may only raise the score as it grows, and -1 for one that may only lower it.
+    directions: Mapping[str, int] = {}
+    # They take the place of boosting's defaults.
+    params: Mapping[str, Any] = {}
+
+
+_NO_RESTRAINTS = Restraints()
 
 
 @dataclass(frozen=True)
@@ -67,7 +81,14 @@ class Trial:
         return float(roc_auc_score(self.labels, self.margins))
 
 
-def train(sample: Sample, types: Mapping[str, str], algorithm: str, params: Mapping[str, Any], classes: int) -> Fitted:
+def train(
+    sample: Sample,
+    types: Mapping[str, str],
+    algorithm: str,
+    params: Mapping[str, Any],
+    classes: int,
+    restraints: Restraints = _NO_RESTRAINTS,
+) -> Fitted:
     """`classes` is 0 for a label that is won or lost."""
     choices = _SEARCH if algorithm == "auto" else [(name, dict(params)) for name in _DEFAULTS if name == algorithm]
     is_large = len(sample.rows) >= ROWS_FOR_ONE_FIT
@@ -75,15 +96,27 @@ def train(sample: Sample, types: Mapping[str, str], algorithm: str, params: Mapp
     trials = []
     for name, chosen in choices:
         inputs = fit_inputs(sample.rows, types, one_hot=name == "logistic")
-        trials.append(_try(candidate_for(name, chosen, inputs, classes), sample, folds))
+        trials.append(_try(candidate_for(name, chosen, inputs, classes, sample, restraints), sample, folds))
         if len(choices) > 1:
             log.info("%s %s has a cross-validated AUC of %.4f.", name, chosen, trials[-1].auc)
     best = max(trials, key=lambda trial: trial.auc) if len(trials) > 1 else trials[0]
     return calibrated(best.fitted if is_large else _fit(best.candidate, sample)[0], best)
 
 
-def candidate_for(algorithm: Any, params: Mapping[str, Any], inputs: list[Input], classes: int) -> Candidate:
-    return Candidate(algorithm, _DEFAULTS[algorithm] | dict(params), inputs, classes)
+def candidate_for(
+    algorithm: Any, params: Mapping[str, Any], inputs: list[Input], classes: int, sample: Sample, restraints: Restraints
+) -> Candidate:
+    defaults = _DEFAULTS[algorithm] | dict(restraints.params if algorithm == "xgboost" else {})
+    directions = [restraints.directions.get(each.feature, 0) for each in inputs]
+    if any(directions) and algorithm != "logistic" and not classes:
+        defaults["monotone_constraints"] = f"({','.join(map(str, directions))})"
+    if sample.target == "label":
+        return Candidate(algorithm, defaults | dict(params), inputs, classes)
+    # Tweedie's loss suits what is mostly zero and sometimes large, but takes nothing below zero.
+    chosen = defaults | {"objective": "reg:tweedie" if sample.targets.min() >= 0 else "reg:squarederror"} | dict(params)
+    if (link := link_of(chosen["objective"])) not in ("exp", "identity"):
+        raise LeadhiveError(f"The objective {chosen['objective']} does not predict an amount.")
+    return Candidate(algorithm, chosen, inputs, 0, "exp" if link == "exp" else "identity")
 
 
 def calibrated(fitted: Fitted, trial: Trial) -> Fitted:
@@ -98,7 +131,7 @@ def _try(candidate: Candidate, sample: Sample, folds: np.ndarray) -> Trial:
     margins, parts, rounds = [], [], []
     for fold in range(FOLDS):
         fitting, validation = sample.where(folds != fold), sample.where(folds == fold)
-        if len(validation.rows) and len(set(fitting.labels)) > 1:
+        if len(validation.rows) and len(set(fitting.targets)) > 1:
             fitted, used_rounds = _fit(candidate, fitting, validation)
             margins.append(fitted.margins(validation.rows))
             parts.append(validation)
@@ -107,12 +140,18 @@ def _try(candidate: Candidate, sample: Sample, folds: np.ndarray) -> Trial:
             break
     if candidate.algorithm == "xgboost":
         candidate = replace(candidate, params=candidate.params | {"n_estimators": round(float(np.mean(rounds)))})
-    labels, weights = (np.concatenate([getattr(part, field) for part in parts]) for field in ("labels", "weights"))
+    labels, weights = (np.concatenate([getattr(part, field) for part in parts]) for field in ("targets", "weights"))
     return Trial(candidate, np.concatenate(margins), labels, weights, fitted)
 
 
 def _calibrate(trial: Trial) -> Calibration:
     """The weights undo class sampling, so probabilities match the source's rate of conversion."""
+    if of_amount := trial.candidate.of_amount:
+        # The predicted total is the real one.
+        raw = Calibration(of_amount=of_amount).probabilities(trial.margins)
+        real, predicted = (float(np.average(each, weights=trial.weights)) for each in (trial.labels, raw))
+        slope, intercept = (real / predicted, 0.0) if of_amount == "exp" else (1.0, real - predicted)
+        return Calibration(of_amount=of_amount, slope=round(slope, 8), intercept=round(intercept, 8))
     plain = Calibration(of_rate=trial.candidate.algorithm == "random_forest")
     log_odds, weights = plain.log_odds(trial.margins), trial.weights / trial.weights.mean()
     platt = LogisticRegression(C=100, tol=1e-8).fit(log_odds[:, None], trial.labels, weights)
@@ -154,7 +193,7 @@ def tree_params(candidate: Candidate) -> tuple[dict[str, Any], int]:
         return {"colsample_bynode": max(len(candidate.inputs) ** -0.5, 0.35)} | params | forest, 1
     if candidate.classes:
         return params | {"objective": "multi:softprob", "num_class": candidate.classes}, trees
-    return params | {"objective": "binary:logistic"}, trees
+    return params | ({} if candidate.of_amount else {"objective": "binary:logistic"}), trees
 
 
 def _fit_trees(candidate: Candidate, sample: Sample, validation: Sample | None) -> xgboost.Booster:
@@ -172,9 +211,9 @@ def _fit_trees(candidate: Candidate, sample: Sample, validation: Sample | None) 
 
 
 def _to_learn_from(candidate: Candidate, sample: Sample) -> xgboost.DMatrix:
-    """Several classes are not calibrated afterwards, so their weights must undo the sampling here."""
-    weights = sample.weights / sample.weights.mean() if candidate.classes else None
-    return as_dmatrix(candidate.inputs, sample.rows, sample.labels, weights)
+    """For several classes and for amounts, calibration cannot undo the sampling, so weights do."""
+    weights = sample.weights / sample.weights.mean() if candidate.classes or candidate.of_amount else None
+    return as_dmatrix(candidate.inputs, sample.rows, sample.targets, weights)
 
 
 def _fit_logistic(recipe: Recipe, sample: Sample) -> Fitted:

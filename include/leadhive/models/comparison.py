@@ -7,13 +7,14 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from leadhive.config.days import days_between
+from leadhive.config.lineage import Lineage
 from leadhive.config.tags import Tag
 from leadhive.errors import LeadhiveError, NotEnoughDataError, TransientError
 from leadhive.models import prediction, wording
 from leadhive.models.evaluation import evaluate
 from leadhive.models.explaining import reasons_of
 from leadhive.models.featurizing import Featured
-from leadhive.models.folder import features_of
+from leadhive.models.folder import as_declared
 from leadhive.models.grading import classified, graded, lower_bounds
 from leadhive.models.leads import Leads
 from leadhive.models.promotion import unseen_by
@@ -34,7 +35,7 @@ log = logging.getLogger(__name__)
 PREVIEW = "preview"
 EXAMPLES_PER_MOVE = 2
 MOST_EXAMPLES = 12
-FIGURES = ("auc", "log_loss", "brier")
+FIGURES = ("auc", "log_loss", "brier", "mae", "rmse", "top_tenth_share")
 
 Comparison = dict[str, Any]
 
@@ -71,20 +72,23 @@ def _as_trained(leads: Leads, version: Version) -> Leads:
     """The same leads, with the features as the YAML defined them for this model."""
     metadata, run = version.metadata, leads.run
     if not set(metadata.changed_since(run.project, leads.types)) - {"label"}:
-        return leads
-    stored = {
-        name: tag
-        for feature in metadata.recipe.features
-        for name, tag in metadata.definitions[feature].get("tags", {}).items()
-    }
+        return leads.with_derived(metadata.derived)
+    declared = [
+        metadata.derived[name].family if name in metadata.derived else name for name in metadata.recipe.features
+    ]
+    stored = {name: tag for feature in declared for name, tag in metadata.definitions[feature].get("tags", {}).items()}
     # Definitions were stored by their names in Python.
     typed = {
         name: {"else" if key == "otherwise" else key: value for key, value in tag.items()}
         for name, tag in stored.items()
     }
+    private = Lineage(run.project).private
+    typed = {name: tag | {"private": name in private} for name, tag in typed.items()}
     tags = run.project.tags | TypeAdapter(dict[str, Tag]).validate_python(typed)
     run = replace(run, project=run.project.model_copy(update={"tags": tags}))
-    return _aside(run, leads.name, features=features_of(metadata))
+    return _aside(run, leads.name, features={name: as_declared(metadata, name) for name in declared}).with_derived(
+        metadata.derived
+    )
 
 
 def _trained_aside(leads: Leads) -> Version:
@@ -96,7 +100,9 @@ def _trained_aside(leads: Leads) -> Version:
     )
     for day in filter(leads.has_data, days_between(due, run.day)):
         try:
-            return train_version(run, leads, training_data(run, leads, day), PREVIEW, "calendar")
+            return train_version(
+                run, training_data(run, leads.with_derived(leads.others.candidates(day)), day), PREVIEW, "calendar"
+            )
         except NotEnoughDataError as error:
             reason = str(error)
     raise LeadhiveError(reason)
@@ -113,6 +119,7 @@ def _compared(leads: Leads, before: Version | None, after: Version, published: Q
         "before": earlier,
         "after": _graded(new, after, rows),
         "grade": "class" if leads.scorer.label.classes else "grade",
+        "score": leads.scorer.label.score,
     }
     moved = read(warehouse, warehouse.scratch(warehouse.render("models/moved.sql", **variables)), {})
     moves = sorted(
@@ -171,6 +178,10 @@ def _examples(leads: Leads, version: Version, moved: Query, featured: Featured) 
     reasons = [None] * len(rows) if leads.scorer.label.classes else reasons_of(version, rows)
     yes_or_no, keys = wording.yes_or_no_features(version.metadata), ("before", "after", "score_before", "score_after")
     return [
-        {"id": row["id"], **{key: row[f"leadhive_{key}"] for key in keys}, "reasons": wording.sentence(text, yes_or_no)}
+        {
+            "id": row["id"],
+            **{key: row[f"leadhive_{key}"] for key in keys},
+            "reasons": wording.sentence(text, yes_or_no, leads.private),
+        }
         for row, text in zip(rows.to_dict("records"), reasons, strict=True)
     ]

@@ -10,7 +10,14 @@ from rich.table import Table
 
 from leadhive.models.wording import plain
 
-FIGURE_TITLES = {"auc": "AUC", "log_loss": "Log loss", "brier": "Brier score"}
+FIGURE_TITLES = {
+    "auc": "AUC",
+    "log_loss": "Log loss",
+    "brier": "Brier score",
+    "mae": "Mean absolute error",
+    "rmse": "Root mean squared error",
+    "top_tenth_share": "Share in the best tenth",
+}
 
 
 def moves_by_grade(found: Mapping[str, Any]) -> tuple[list[str], list[list[str]]]:

@@ -27,6 +27,8 @@ def evaluate(fitted: Fitted, holdout: Sample, grades: Bounds | TopShares, age: s
     if not len(holdout.rows):
         return Evaluation()
     probabilities, labels, weights = fitted.probabilities(holdout.rows), holdout.labels, holdout.weights
+    if holdout.target != "label":
+        return _of_amounts(probabilities, holdout, grades, age)
     is_binary = probabilities.ndim == 1
     classes = [0, 1] if is_binary else list(range(probabilities.shape[1]))
     predicted = (probabilities >= 0.5).astype(int) if is_binary else probabilities.argmax(axis=1)
@@ -48,12 +50,45 @@ def evaluate(fitted: Fitted, holdout: Sample, grades: Bounds | TopShares, age: s
         result.graded_by = grades.model_dump()
     if is_binary and area is not None:
         result.roc, result.lift, result.calibration = _curves(probabilities, labels, weights)
-        result.gains = gains(probabilities, labels, weights)
-        if age:
-            # An unknown age counts as the oldest.
-            newness = holdout.rows[age].rank(ascending=age == "starts_on", na_option="top")
-            result.gains_newest_first = gains(newness.to_numpy(), labels, weights)
+        result.gains, result.gains_newest_first = gains(probabilities, labels, weights), _newest_first(holdout, age)
     return result
+
+
+def rmse(values: np.ndarray, sample: Sample) -> float:
+    return float(metrics.root_mean_squared_error(sample.targets, values, sample_weight=sample.weights))
+
+
+def _of_amounts(values: np.ndarray, holdout: Sample, grades: Bounds | TopShares, age: str | None) -> Evaluation:
+    real, weights, order = holdout.targets, holdout.weights, np.argsort(-values, kind="stable")
+    tenths = np.empty(len(values), int)
+    tenths[order] = 10 * (weights[order].cumsum() - weights[order] / 2) / weights.sum()
+    bounds = bounds_for(values, weights, grades)
+    result = Evaluation(
+        auc=auc(values, holdout),
+        mae=metrics.mean_absolute_error(real, values, sample_weight=weights),
+        rmse=rmse(values, holdout),
+        deciles=_rounded(
+            [
+                [np.average(each[tenths == tenth], weights=weights[tenths == tenth]) for each in (values, real)]
+                for tenth in np.unique(tenths)
+            ]
+        ),
+        bounds=bounds,
+        grades=_per_grade(values, holdout, bounds),
+        graded_by=grades.model_dump(),
+    )
+    if real @ weights > 0:
+        result.gains, result.gains_newest_first = gains(values, real, weights), _newest_first(holdout, age)
+        result.top_tenth_share = dict(result.gains)[0.1]
+    return result
+
+
+def _newest_first(holdout: Sample, age: str | None) -> Curve:
+    if not age:
+        return []
+    # An unknown age counts as the oldest.
+    newness = holdout.rows[age].rank(ascending=age == "starts_on", na_option="top")
+    return gains(newness.to_numpy(), holdout.targets, holdout.weights)
 
 
 def gains(scores: np.ndarray, wins: np.ndarray, weights: np.ndarray) -> Curve:

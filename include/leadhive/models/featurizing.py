@@ -32,6 +32,8 @@ def featurize(run: Run, leads: Leads, partition: Mapping[str, str]) -> dict[str,
     warehouse, table = run.warehouse, ScorerTables(run.project, leads.name).featured(leads.types)
     rows, source, label = _of_source(run, leads), leads.table.source.table, leads.scorer.label
     ensure(warehouse, table)
+    if leads.scorer.other_sources:
+        leads.others.refuse_unfit(leads.own_rows(run.day), run.day)
     if not leads.are_plain:
         overwrite(warehouse, table, partition, rows)
         rows = read(warehouse, table.name, partition)
@@ -39,7 +41,7 @@ def featurize(run: Run, leads: Leads, partition: Mapping[str, str]) -> dict[str,
     if not (row_count := sum(row["row_count"] for row in labels.values())):
         raise LeadhiveError(f"{source} has no leads to score on {run.day}.")
     labelled = sum(row["row_count"] for value, row in labels.items() if value is not None)
-    if label.event and labelled and 1 not in labels:
+    if label.event and labelled and (0 if label.no_event else 1) not in labels:
         leads.refuse_unmatched_outcomes(run.day)
     if leads.are_plain:
         columns = [column.name for column in table.columns]
@@ -48,6 +50,7 @@ def featurize(run: Run, leads: Leads, partition: Mapping[str, str]) -> dict[str,
     result = {"table": table.name, "partition": partition, "rows": row_count, "labelled": labelled}
     result["id_checksum"] = sum(row["id_checksum"] for row in labels.values())
     result["has_overrides"] = bool(leads.scorer.overrides)
+    result["derived"] = list(leads.derived)
     result["is_sample"] = leads.are_plain and row_count > SAMPLED_LEADS
     return result | {"filled": _count_sparse(run, leads, featured(run, leads, result))}
 
@@ -64,7 +67,7 @@ def _of_source(run: Run, leads: Leads) -> Query:
 
 def _count_sparse(run: Run, leads: Leads, day: Featured) -> dict[str, int]:
     """How many leads have each feature that may have gone missing. A glance at a few leads clears the others."""
-    if not (limit := leads.scorer.stop_on_missing):
+    if not (limit := leads.scorer.stop_on_missing) or not leads.types:
         return {}
     share = _GLANCED_LEADS / day.row_count
     seen = run.warehouse.rows("models/sampled.sql", rows=day.stored, columns=leads.types, share=share)

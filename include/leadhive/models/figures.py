@@ -20,6 +20,12 @@ class Evaluation(BaseModel):
     log_loss: float | None = None
     brier: float | None = None
     accuracy: float | None = None
+    # For an amount, whose `auc` is that of being above zero.
+    mae: float | None = None
+    rmse: float | None = None
+    top_tenth_share: float | None = None
+    # The mean predicted and real amount of each tenth, the best first.
+    deciles: Curve = []
     # Rows are true labels, columns predicted ones. Weighted, as the accuracy is.
     confusion: list[list[int]] = []
     roc: Curve = []

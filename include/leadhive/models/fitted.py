@@ -33,16 +33,20 @@ class Calibration(BaseModel):
     # A forest gives a rate, which is kept `floor` away from 0 and 1 and turned into log-odds first.
     of_rate: bool = False
     floor: float = 0.002
+    # Then there is no sigmoid: amount = slope * (the margin, or its exp) + intercept.
+    of_amount: Literal["exp", "identity"] | None = None
 
     def log_odds(self, margins: np.ndarray) -> np.ndarray:
         return np.asarray(logit(np.clip(margins, self.floor, 1 - self.floor))) if self.of_rate else margins
 
     def probabilities(self, margins: np.ndarray) -> np.ndarray:
+        if self.of_amount:
+            return self.slope * (np.exp(margins) if self.of_amount == "exp" else margins) + self.intercept
         return np.asarray(expit(self.slope * self.log_odds(margins) + self.intercept))
 
     def lowest_margin(self, probability: float) -> float:
         """No lower margin reaches this probability."""
-        if probability <= 0 or self.slope <= 0:
+        if probability <= 0 or self.slope <= 0 or self.of_amount:
             return -np.inf
         log_odds = float(logit(probability) - self.intercept) / self.slope
         if not self.of_rate:
@@ -116,7 +120,9 @@ class Fitted:
         if (recipe := self.recipe).algorithm in _OTHER_LIBRARIES:
             codes = [position for position, each in enumerate(recipe.inputs) if each.kind == "code"]
             found = libraries.predictions(recipe.algorithm, self.file, matrix(recipe.inputs, rows, np.float64), codes)
-            return found if recipe.calibration.of_rate else np.asarray(logit(found))
+            if recipe.calibration.of_rate or recipe.calibration.of_amount == "identity":
+                return found
+            return np.asarray(np.log(found) if recipe.calibration.of_amount else logit(found))
         booster = self.booster()
         best = booster.attr("best_iteration")
         margins = booster.predict(

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable
 from datetime import date
-from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
@@ -27,6 +26,8 @@ class Usage(BaseModel):
     kinds: dict[str, str] = {}
     # The features that are a date as they stand, and so count the days since.
     dated: list[str] = []
+    # Those whose values no reason shows.
+    private: list[str] = []
 
 
 def model_file(metadata: Metadata) -> str:
@@ -57,9 +58,14 @@ def read_usage(content: bytes, name: str) -> Usage:
 
 
 def features_of(metadata: Metadata) -> dict[str, Feature]:
-    """As the YAML had them at training."""
+    """As the YAML had them at training. One that is derived from events is a plain column."""
+    return {
+        name: Feature(of=name) if name in metadata.derived else as_declared(metadata, name)
+        for name in metadata.recipe.features
+    }
 
-    def own(definition: dict[str, Any]) -> Feature:
-        return Feature.model_validate({key: value for key, value in definition.items() if key in Feature.model_fields})
 
-    return {name: own(metadata.definitions[name]) for name in metadata.recipe.features}
+def as_declared(metadata: Metadata, name: str) -> Feature:
+    return Feature.model_validate(
+        {key: value for key, value in metadata.definitions[name].items() if key in Feature.model_fields}
+    )

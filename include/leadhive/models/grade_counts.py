@@ -1,6 +1,7 @@
 """Counts a published day's grades, and warns when the mix looks wrong."""
 
 import logging
+import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -21,12 +22,17 @@ TOP_LEADS = 100
 PROBABILITY_STEPS = 1000
 
 
-def publish_counts(run: Run, tables: ScorerTables, from_model: Sequence[Row] = ()) -> list[dict[str, Any]]:
-    """`from_model` gives the conversion for a day that has no held-out leads of its own."""
+def publish_counts(
+    run: Run, tables: ScorerTables, from_model: Sequence[Row] = (), scale: float = 1
+) -> list[dict[str, Any]]:
+    """`from_model` gives the conversion for a day with no held-out leads of its own. `scale` is a high score."""
     if not (graded_rows := read_published(run, tables.grade.name, run.day)):
         raise LeadhiveError(f"{run.day} is not published in {tables.grade.name}. Run the task grade first.")
-    steps = run.warehouse.rows("models/count_grades.sql", graded=graded_rows, steps=PROBABILITY_STEPS)
+    stepped = {"graded": graded_rows, "steps": PROBABILITY_STEPS / scale, "score": tables.score}
+    steps = run.warehouse.rows("models/count_grades.sql", **stepped)
     counts = [_of_grade(grade, [row for row in steps if row["grade"] == grade]) for grade in GRADES]
+    for row in counts if tables.score == "value" else ():
+        row["value"] = round(math.fsum(step["value"] for step in steps if step["grade"] == row["grade"]), 4)
     if from_model and not any(row["holdout_leads"] for row in counts):
         counts = [row | measured for row, measured in zip(counts, from_model, strict=True)]
     for text in conversion.inversions(counts):
@@ -45,8 +51,7 @@ def publish_counts(run: Run, tables: ScorerTables, from_model: Sequence[Row] = (
             )
         if before:
             warn_on_shift(run, f"The share of grade {grade}", share, before[grade] / sum(before.values()), earlier_day)
-    where = {"steps": PROBABILITY_STEPS, "first_steps": _first_steps(steps)}
-    top = run.warehouse.render("models/top_leads.sql", graded=graded_rows, leads=TOP_LEADS, **where)
+    top = run.warehouse.render("models/top_leads.sql", leads=TOP_LEADS, first_steps=_first_steps(steps), **stepped)
     replace(run, tables.top, {"p_date": run.day}, top)
     publish_rows(run, tables.gradecount, counts)
     return counts

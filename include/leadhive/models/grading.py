@@ -56,10 +56,14 @@ def graded(
             explained=scorer.reasons,
             trend=scorer.trend,
             has_overrides=bool(scorer.overrides),
+            is_amount=scorer.label.is_amount,
+            private=leads.private,
         )
         if "model_grade" not in query:
-            if scorer.overrides:
-                raise LeadhiveError(f"Your own {template} does not apply `overrides`. Copy that template anew.")
+            if scorer.overrides or leads.private:
+                raise LeadhiveError(
+                    f"Your own {template} knows neither `overrides` nor `private`. Copy that template anew."
+                )
             query = warehouse.render("models/without_overrides.sql", rows=query)
         return _checked(run, query, featured.row_count, is_projection=not (joined or is_replaced))
 

@@ -21,13 +21,25 @@ _NAMES_OF_MISSING = ("nan", "<NA>")
 _AS_IT_IS = Calibration(of_rate=True, floor=1e-12)
 
 
-def as_fitted(file: str, content: bytes, model: Model, types: Mapping[str, str], mapping: Mapping[str, str]) -> Fitted:
+def as_fitted(
+    file: str, content: bytes, model: Model, types: Mapping[str, str], mapping: Mapping[str, str], *, is_amount: bool
+) -> Fitted:
     """Its inputs are called f0, f1 and so on, each with what it is made from."""
     names = _mapped(file, model.inputs, mapping)
     listed = [
         [str(each) for each in model.categories[at]] if at in model.categories else None for at in range(len(names))
     ]
     inputs = [_input(file, f"f{at}", name, listed[at], types) for at, name in enumerate(names)]
+    if is_amount:
+        is_classifier = library_of(content) == "scikit-learn" and _is_classifier(file, content)
+        if len(model.base) > 1 or model.link not in ("exp", "identity") or is_classifier:
+            raise LeadhiveError(f"{file} does not predict an amount, as this scorer does.")
+        calibration, algorithm = (
+            Calibration(of_amount="exp" if model.link == "exp" else "identity"),
+            library_of(content),
+        )
+        recipe = Recipe(algorithm=algorithm or "xgboost", inputs=inputs, calibration=calibration)
+        return Fitted(recipe, content if algorithm else _without_names(file, content, model, is_amount=True))
     if library := library_of(content):
         is_rate = library == "scikit-learn" and _is_classifier(file, content) and model.link == "identity"
         if len(model.base) > 1 or not (is_rate or model.link == "sigmoid"):
@@ -50,7 +62,7 @@ def _is_classifier(file: str, content: bytes) -> bool:
     return classes is not None
 
 
-def _without_names(file: str, content: bytes, model: Model) -> bytes:
+def _without_names(file: str, content: bytes, model: Model, *, is_amount: bool = False) -> bytes:
     import xgboost
 
     try:
@@ -58,7 +70,7 @@ def _without_names(file: str, content: bytes, model: Model) -> bytes:
     except xgboost.core.XGBoostError:
         raise LeadhiveError(f"{file} is not a model that XGBoost saved with save_model.") from None
     objective = json.loads(booster.save_config())["learner"]["objective"]["name"]
-    if objective != "binary:logistic":
+    if objective != "binary:logistic" and not is_amount:
         raise LeadhiveError(f"{file} has the objective {objective}. A scorer needs binary:logistic.")
     for position, kind in enumerate(booster.feature_types or ()):
         if kind == "c" and position not in model.categories:

@@ -40,7 +40,7 @@ def imported_version(
     content = file.read_bytes()
     # The compiler reads it first, so that what it cannot score is refused by name.
     model = read_model(content)
-    fitted = as_fitted(file.name, content, model, leads.types, mapping)
+    fitted = as_fitted(file.name, content, model, leads.types, mapping, is_amount=leads.scorer.label.is_amount)
     data = training_data(run, leads, run.day)
     _check_one_hot(file.name, model, fitted.recipe.inputs, data.sample.rows)
     whole = fitted.file + (json.dumps(mapping, sort_keys=True).encode() if mapping else b"")

@@ -1,14 +1,19 @@
 """A scorer's leads with their features and labels, as queries."""
 
 import re
+from collections.abc import Mapping
 from datetime import date, timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from leadhive.config.base import on_day, on_day_of, reads_day
 from leadhive.config.days import days_between
+from leadhive.config.expressions import operand
+from leadhive.config.lineage import Lineage
 from leadhive.config.scorers import Feature
 from leadhive.errors import LeadhiveError, NotEnoughDataError, TransientError
+from leadhive.models.event_features import EventFeature
+from leadhive.models.other_sources import OtherSources
 from leadhive.tags.base import tags_as_of
 from leadhive.tags.column_types import column_types
 from leadhive.tags.schema import TagTables
@@ -27,6 +32,7 @@ if TYPE_CHECKING:
 SNAPSHOTS = 4
 # The column with the verdict of the first override that a lead matches.
 OVERRIDE = "leadhive_override"
+AMOUNT = "leadhive_amount"
 # What features.sql has in the place of each lead's own date.
 _OWN_DAY = "leadhive_own_day"
 _DATES = ("date", "timestamp")
@@ -34,8 +40,10 @@ _COUNTABLE = (*NUMBER_TYPES, "boolean", *_DATES)
 
 
 class Leads:
-    def __init__(self, run: Run, scorer: str, *, with_fresh_tags: bool = False) -> None:
-        """Fresh tags are computed from the YAML, even where they are published."""
+    def __init__(
+        self, run: Run, scorer: str, derived: Mapping[str, EventFeature] | None = None, *, with_fresh_tags: bool = False
+    ) -> None:
+        """`derived` is what from_events stands for. Fresh tags are computed from the YAML, even where published."""
         self.name = scorer
         self._with_fresh_tags = with_fresh_tags
         self.scorer = run.project.scorers[scorer]
@@ -44,18 +52,60 @@ class Leads:
         self._warehouse = run.warehouse
         self._label = self.scorer.label
         self._is_events = self.table.source.holds == "events"
+        self.derived = dict(derived or {})
+        self.others = OtherSources(run, scorer, self.table)
+        self.private = Lineage(run.project).private_features(scorer)
+        run.warehouse.hides_statements |= bool(self.private)
+
+    def with_derived(self, *derived: Mapping[str, EventFeature]) -> "Leads":
+        merged = {name: each for found in derived for name, each in found.items()}
+        return (
+            self
+            if merged == self.derived
+            else Leads(self.run, self.name, merged, with_fresh_tags=self._with_fresh_tags)
+        )
+
+    @cached_property
+    def features(self) -> dict[str, Feature]:
+        """The YAML's, with the derived ones in the place of from_events."""
+        found = {name: each for name, each in self.scorer.features.items() if not each.from_events}
+        for name, each in self.derived.items():
+            # Beside a label in time, events from before the horizon cannot give the outcome away.
+            is_sound = bool(self._label.event) or self.scorer.features[each.family].known_in_advance
+            found[name] = Feature(sql="NULL", type="number", known_in_advance=is_sound)
+        return found
+
+    @cached_property
+    def named_tags(self) -> list[str]:
+        """The tags that the scorer's SQL reads by their own names. A column of the source wins over a tag."""
+        named = self.scorer.names.intersection(Lineage(self.run.project).may_read(self.name))
+        return sorted(named if self._is_events or not named else named - self.table.layout.types.keys())
+
+    @property
+    def tags(self) -> list[str]:
+        return sorted({*self.scorer.tags, *self.named_tags})
+
+    @property
+    def tags_by_feature(self) -> dict[str, list[str]]:
+        """Of those that are read by name."""
+        read = {
+            name: sorted(set(each.names).intersection(self.named_tags))
+            for name, each in self.scorer.features.items()
+            if not each.source
+        }
+        return {name: tags for name, tags in read.items() if tags}
 
     @cached_property
     def types(self) -> dict[str, str]:
         """`number` or `category`, by feature."""
-        return {name: self._type_of(name, feature) for name, feature in self.scorer.features.items()}
+        return {name: self._type_of(name, feature) for name, feature in self.features.items()}
 
     @cached_property
     def dated(self) -> list[str]:
         """The features that are a date as they stand, and so count the days since."""
         plain = {
             name: each
-            for name, each in self.scorer.features.items()
+            for name, each in self.features.items()
             if (each.tag or each.of) and not each.contains_any and each.type != "category"
         }
         return [name for name, feature in plain.items() if self._kind_of(name, feature) in _DATES]
@@ -69,7 +119,7 @@ class Leads:
         counted = (
             name
             for name in numbers
-            if self.scorer.features[name].days_since or name in self.dated or name.startswith("days_since")
+            if self.features[name].days_since or name in self.dated or name.startswith("days_since")
         )
         return next(counted, None)
 
@@ -78,7 +128,7 @@ class Leads:
         features = self.scorer.features.values()
         return (
             self.table.source.holds == "static"
-            and not self.dated
+            and not (self.dated or self.named_tags or self.scorer.other_sources)
             and not any(each.tag or each.days_since or reads_day(each.sql) for each in features)
             and not any(map(reads_day, [self.table.source.where, self.scorer.score_where]))
         )
@@ -86,7 +136,7 @@ class Leads:
     @property
     def carried(self) -> list[str]:
         """The columns that only some scorers' leads have beside their features."""
-        return [OVERRIDE] * bool(self.scorer.overrides)
+        return [OVERRIDE] * bool(self.scorer.overrides) + [AMOUNT] * self._label.is_amount
 
     @cached_property
     def are_plain(self) -> bool:
@@ -101,7 +151,8 @@ class Leads:
         ]
         return not (
             source.holds in ("changes", "events")
-            or scorer.tags
+            or self.tags
+            or scorer.other_sources
             or self._label.event
             or any(re.search(r"(?i)\bselect\b", text) for text in own_sql if text)
             or any(map(self._warehouse.is_replaced, ["models/features.sql", "sources/rows.sql"]))
@@ -111,8 +162,8 @@ class Leads:
     def usage(self, bounds: list[float]) -> "Usage":
         from leadhive.models.folder import Usage
 
-        kinds = {name: kind for name, feature in self.scorer.features.items() if (kind := self._kind_of(name, feature))}
-        settings = {"timezone": self.run.project.timezone, "overrides": self.scorer.overrides}
+        kinds = {name: kind for name, feature in self.features.items() if (kind := self._kind_of(name, feature))}
+        settings = {"timezone": self.run.project.timezone, "overrides": self.scorer.overrides, "private": self.private}
         return Usage.model_validate(
             {"day": self.run.day, "bounds": bounds, "kinds": kinds, "dated": self.dated, **settings}
         )
@@ -125,12 +176,15 @@ class Leads:
         for key, column in {"of": self._label.of, "from": not self._label.is_each_day and self._label.start}.items():
             if column:
                 self.table.kind_of(column, f"scorers.{self.name}.label.{key}")
-        for name, feature in self.scorer.features.items():
-            if not feature.tag:
+        if self._label.sum:
+            self._outcomes.type_of(self._label.sum, f"scorers.{self.name}.label.sum")
+        for name, feature in self.features.items():
+            if not feature.tag and feature.days_since not in self.named_tags:
                 self._type_of(name, feature)
+        self.others.check()
 
     def has_data(self, day: date) -> bool:
-        return self.table.has_data(day)
+        return self.table.has_data(day) and self.others.has_data(day)
 
     def with_labels(self, day: date, where: str | None = None) -> Query:
         rows = self.as_of(day, where)
@@ -148,9 +202,14 @@ class Leads:
         return self._warehouse.render("models/labelled.sql", rows=rows, label=self._label)
 
     def as_of(self, day: date, where: str | None = None) -> Query:
-        tags = tags_as_of(self.run, day, self.scorer.tags, is_fresh=self._with_fresh_tags) if self.scorer.tags else None
-        rows = tags if tags and self._is_events else self.table.rows(day)
-        return self._features(rows, day, tags, where)
+        tags = tags_as_of(self.run, day, self.tags, is_fresh=self._with_fresh_tags) if self.tags else None
+        return self._features(tags if tags and self._is_events else self.own_rows(day), day, tags, where)
+
+    def own_rows(self, day: date) -> Query:
+        if not self._is_events:
+            return self.table.rows(day)
+        events = self.table.between(None, self.table.source.day_for(day), day)
+        return self._warehouse.render("models/seen_users.sql", ids=self.table.user_ids(events, {}))
 
     def label_in_time(
         self, snapshots: list[Query], day: date, *, with_features: bool = True, by_user: bool = False
@@ -184,6 +243,8 @@ class Leads:
     def refuse_bad_labels(self, rows: str) -> None:
         if found := [row["id"] for row in self._warehouse.rows("models/bad_labels.sql", rows=rows)]:
             examples, label = ", ".join(map(repr, found)), self._label
+            if label.amount:
+                raise LeadhiveError(f"The amount {label.amount} is no number for the leads {examples}.")
             raise LeadhiveError(
                 f"{label.start} is not a date for the leads {examples}."
                 if label.event
@@ -204,6 +265,7 @@ class Leads:
         source = self._outcomes.source.on(day)
         key = (by == "user" and source.user) or source.id
         variables = {"key": key, "key_type": self._outcomes.layout.types[key], "since": self._label.since}
+        variables["sum"] = operand(self._label.on(day).sum)
         return self._warehouse.render("models/outcome_days.sql", source=source, day=source.day_for(day), **variables)
 
     def _snapshots(self, day: date) -> list[Query]:
@@ -223,7 +285,7 @@ class Leads:
             first=self._label.since,
             last=last,
         )
-        if not self.scorer.tags:
+        if not self.tags:
             return self._features(rows, day, None, self.scorer.train_where, on_first_day=True)
         tag_days = self._tag_days(day, last)
         tags = read_days(self._warehouse, TagTables(self.run.project).base, tag_days)
@@ -259,7 +321,7 @@ class Leads:
             name: each.model_copy(update={"sql": on_day_of(each.sql, _OWN_DAY)})
             if on_first_day and each.sql
             else each.on(day)
-            for name, each in self.scorer.features.items()
+            for name, each in self.features.items()
         }
         return self._warehouse.render(
             "models/features.sql",
@@ -275,7 +337,11 @@ class Leads:
             features=features,
             overrides=[each.on(day) for each in self.scorer.overrides],
             types=self.types,
-            kinds={name: self._kind_of(name, feature) for name, feature in self.scorer.features.items()},
+            kinds={name: self._kind_of(name, feature) for name, feature in self.features.items()},
+            joins=self.others.joins(rows, day, self.derived, on_first_day=on_first_day),
+            joined={name: False for name, each in self.features.items() if each.source}
+            | {name: each.is_zero_without_events for name, each in self.derived.items()},
+            named_tags=[] if self._is_events else self.named_tags,
             tags=tags,
             tag_names=self.scorer.tags,
             tag_days=tag_days,
@@ -290,12 +356,16 @@ class Leads:
         return describe(self._warehouse, TagTables(self.run.project).base).kinds
 
     def _kind_of(self, name: str, feature: Feature) -> str | None:
-        if feature.tag and feature.tag not in self._tag_kinds:
-            raise LeadhiveError(f"The tag {feature.tag} has not been produced yet. Run user_tags for this day again.")
-        if feature.tag:
-            return self._tag_kinds[feature.tag]
         column = feature.of or feature.days_since
-        return self.table.kind_of(column, f"scorers.{self.name}.features.{name}") if column else None
+        tag = feature.tag or (
+            feature.days_since if not feature.source and feature.days_since in self.named_tags else None
+        )
+        if tag and tag not in self._tag_kinds:
+            raise LeadhiveError(f"The tag {tag} has not been produced yet. Run user_tags for this day again.")
+        if tag:
+            return self._tag_kinds[tag]
+        table = self.others.table(feature.source) if feature.source else self.table
+        return table.kind_of(column, f"scorers.{self.name}.features.{name}") if column else None
 
     def _type_of(self, name: str, feature: Feature) -> str:
         kind = self._kind_of(name, feature)

@@ -26,7 +26,9 @@ def refuse_missing_features(run: Run, leads: Leads, model: Metadata, filled: Map
 
 
 def _likely_cause(leads: Leads, name: str) -> str:
-    feature, table = leads.scorer.features[name], leads.table.source.table
+    feature, table = leads.features[name], leads.table.source.table
+    if feature.source or name in leads.derived:
+        return "Check the source that it comes from, and that the leads have that source's ids."
     if feature.tag:
         return f"Check the tag {feature.tag}, and that the leads' user ids are those of the population."
     if feature.of and leads.types[name] == "number" and leads.table.layout.kinds[feature.of] in TEXT_TYPES:

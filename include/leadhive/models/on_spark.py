@@ -28,15 +28,21 @@ CONNECTION = "spark_default"
 _FOLDS = 10
 
 
-def train(run: Run, leads: Leads, rows: str, sample: Sample, types: Mapping[str, str]) -> tuple[Fitted, int]:
+def train(
+    run: Run, leads: Leads, rows: str, sample: Sample, types: Mapping[str, str], restraints: algorithms.Restraints
+) -> tuple[Fitted, int]:
     """The model, and the number of rows that it learned from."""
     warehouse, scorer = run.warehouse, leads.scorer
     held_out = SimpleNamespace(origin="calendar", held_out_from=sample.held_out_from)
     rows = warehouse.render("models/training_rows.sql", rows=rows, version=held_out)
     inputs = _inputs(run, rows, sample, types, one_hot=scorer.algorithm == "logistic")
-    candidate = algorithms.candidate_for(scorer.algorithm, scorer.params, inputs, len(scorer.label.classes or ()))
-    encoded = warehouse.render("models/encode.sql", rows=rows, inputs=inputs, keep=["label"], shown={})
-    table = warehouse.scratch(warehouse.render("models/for_spark.sql", encoded=encoded, inputs=inputs, folds=_FOLDS))
+    candidate = algorithms.candidate_for(
+        scorer.algorithm, scorer.params, inputs, len(scorer.label.classes or ()), sample.train, restraints
+    )
+    encoded = warehouse.render("models/encode.sql", rows=rows, inputs=inputs, keep=[sample.target], shown={})
+    table = warehouse.scratch(
+        warehouse.render("models/for_spark.sql", encoded=encoded, inputs=inputs, folds=_FOLDS, target=sample.target)
+    )
     row_count, recipe = (
         count(warehouse, read(warehouse, table, {})),
         Recipe(algorithm=candidate.algorithm, params=candidate.params, inputs=inputs),
@@ -53,7 +59,7 @@ def train(run: Run, leads: Leads, rows: str, sample: Sample, types: Mapping[str,
     validation = sample.train.where(sample.train.folds(_FOLDS) == 0)
     return algorithms.calibrated(
         fitted,
-        algorithms.Trial(candidate, fitted.margins(validation.rows), validation.labels, validation.weights, fitted),
+        algorithms.Trial(candidate, fitted.margins(validation.rows), validation.targets, validation.weights, fitted),
     ), row_count
 
 
@@ -79,7 +85,7 @@ def _tree_params(candidate: algorithms.Candidate) -> dict[str, Any]:
     if candidate.algorithm == "xgboost":
         params["early_stopping_rounds"] = algorithms.PATIENCE
     # Its classifier chooses these itself, and refuses them.
-    own = ("objective", "num_class") if not params["objective"].startswith("reg:") else ()
+    own = ("objective", "num_class") if params["objective"].startswith(("binary:", "multi:")) else ()
     return {key: value for key, value in params.items() if key not in own}
 
 

@@ -21,6 +21,7 @@ from leadhive.models.encoding import Encoder
 from leadhive.models.folder import METADATA_FILE, USAGE_FILE, Usage, features_of, read_usage, read_version
 from leadhive.models.raw_values import RawFeature
 from leadhive.models.versions import Version
+from leadhive.models.wording import PRIVATE
 
 log = logging.getLogger(__name__)
 
@@ -80,9 +81,18 @@ class PortableScorer:
             return pd.DataFrame(
                 {"class": np.take(classes, chances.argmax(1)), "probability": _rounded(chances.max(1))}, index
             )
-        scores = _rounded(self._metadata.recipe.calibration.probabilities(margins[:, 0]))
+        calibration = self._metadata.recipe.calibration
+        scores = _rounded(calibration.probabilities(margins[:, 0]), 1e4 if calibration.of_amount else 1e9)
+        values |= {name: [PRIVATE] * len(scores) for name in self._usage.private if name in values}
         grades = np.take(GRADES, (scores[:, None] < self._usage.bounds).sum(axis=1))
-        return pd.DataFrame({"probability": scores, "grade": grades, "reasons": as_json(contributions, values)}, index)
+        return pd.DataFrame(
+            {
+                "value" if calibration.of_amount else "probability": scores,
+                "grade": grades,
+                "reasons": as_json(contributions, values),
+            },
+            index,
+        )
 
     def _inputs(self, rows: Rows, day: date) -> tuple[dict[str, Sequence[Value]], np.ndarray]:
         is_frame = isinstance(rows, pd.DataFrame)
@@ -153,6 +163,6 @@ def _loosely(name: object) -> str:
     return loosely(str(name))
 
 
-def _rounded(scores: np.ndarray) -> np.ndarray:
+def _rounded(scores: np.ndarray, steps: float = 1e9) -> np.ndarray:
     """As sql/models/probabilities.sql does."""
-    return np.asarray(np.floor(scores * 1e9 + 0.5) / 1e9)
+    return np.asarray(np.floor(scores * steps + 0.5) / steps)

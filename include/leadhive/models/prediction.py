@@ -82,7 +82,12 @@ class _Scoring:
     def write(self, rows: Query, store: Store) -> dict[str, Any]:
         warehouse, explained_from = self.run.warehouse, self._explained_from()
         # First, since scoring switches off the planner that a subquery in the earlier day's features may need.
-        earlier = {"earlier": None, "is_published": False, "never_change": False} | self._earlier()
+        earlier = {
+            "earlier": None,
+            "is_published": False,
+            "never_change": False,
+            "score": self.leads.scorer.label.score,
+        } | self._earlier()
         today = self._probabilities(rows, ["user_id", "starts_on", "label", *self.leads.carried], explained_from)
         query = warehouse.render("models/predicted.sql", today=today, has_reasons=explained_from is not None, **earlier)
         store(query)

@@ -6,7 +6,7 @@ from datetime import date
 import numpy as np
 
 from leadhive.errors import NotEnoughDataError
-from leadhive.models.evaluation import auc
+from leadhive.models.evaluation import auc, rmse
 from leadhive.models.leads import Leads
 from leadhive.models.registry import Decision, Registry
 from leadhive.models.sampling import Sample
@@ -35,12 +35,19 @@ def contest(
     if changed := champion.metadata.changed_since(run.project, leads.types):
         return decision(challenger, f"{champion.name} needs {', '.join(changed)}, which the YAML has changed")
     unseen = unseen_by(run, leads, data, [champion.metadata])
-    if np.sum(np.bincount(unseen.labels) >= leads.scorer.contest_leads) < 2:
+    is_amount, enough = leads.scorer.label.is_amount, leads.scorer.contest_leads
+    if np.count_nonzero(unseen.targets) < enough if is_amount else np.sum(np.bincount(unseen.labels) >= enough) < 2:
         stays = _stays_without_evidence(leads, challenger.metadata, champion.metadata)
         reason = (
             f"the {len(unseen.rows):,} rows that are new to both it and {champion.name} are too few to compare them"
         )
         return decision(champion if stays else challenger, reason)
+    if is_amount:
+        new, old = (rmse(each.fitted.probabilities(unseen.rows), unseen) for each in (challenger, champion))
+        figures = (
+            f"its error is {new:,.4g} against {old:,.4g} for {champion.name}, on {len(unseen.rows):,} rows new to both"
+        )
+        return decision(challenger if new <= old * (1 + leads.scorer.promotion_tolerance) else champion, figures)
     new, old = (float(auc(each.fitted.probabilities(unseen.rows), unseen) or 0) for each in (challenger, champion))
     winner = challenger if new >= old - leads.scorer.promotion_tolerance else champion
     figures = f"its AUC is {new:.4f} against {old:.4f} for {champion.name}, on {len(unseen.rows):,} rows new to both"

@@ -9,8 +9,10 @@ from datetime import UTC, date, datetime
 from functools import cached_property, partial
 
 from leadhive.config.base import suggest
+from leadhive.config.lineage import Lineage
 from leadhive.errors import LeadhiveError
 from leadhive.models import wording
+from leadhive.models.event_features import EventFeature
 from leadhive.models.folder import METADATA_FILE, USAGE_FILE, Usage, model_file, read_metadata, read_usage, read_version
 from leadhive.models.leads import Leads
 from leadhive.models.report import report_html
@@ -54,8 +56,11 @@ class Registry:
     @cached_property
     def config(self) -> str:
         """The hash of the training config, by which versions are named."""
-        project, dated = self._run.project, Leads(self._run, self.scorer).dated
-        full, first = (config_hash(project, self.scorer, dated, with_tag_sources=each) for each in (True, False))
+        project, leads = self._run.project, Leads(self._run, self.scorer)
+        full, first = (
+            config_hash(project, self.scorer, leads.dated, leads.tags_by_feature, with_tag_sources=each)
+            for each in (True, False)
+        )
         if first == full or not any(first in name.split("-") for name in self.listed()):
             return full
         # The first release left the sources of tags out. Its names hold for the sources as they were at the upgrade.
@@ -110,6 +115,14 @@ class Registry:
                 history.append(name)
         return history
 
+    def derived_in_use(self, day: date) -> dict[str, EventFeature]:
+        """What from_events stands for in the model that is in use, if that still fits the YAML."""
+        if any(each.from_events for each in self._run.project.scorers[self.scorer].features.values()):
+            with suppress(LostModelError, IndexError):
+                model = self.metadata(self.history(day)[-1])
+                return {} if model.changed_since(self._run.project) else model.derived
+        return {}
+
     def require(self, version: str) -> Version:
         if version not in (listed := self.listed()):
             raise LeadhiveError(f"{self.scorer} has no model version {version}. {suggest(version, listed)}")
@@ -161,7 +174,8 @@ class Registry:
         replace(self._run, table, partition, rows_query(self._warehouse, table, [row]))
 
     def write_report(self, metadata: Metadata, counts: Sequence[Row] = ()) -> None:
-        (self.folder(metadata.name) / "report.html").write_bytes(report_html(metadata, counts).encode())
+        private = Lineage(self._run.project).private_features(self.scorer)
+        (self.folder(metadata.name) / "report.html").write_bytes(report_html(metadata, counts, private).encode())
 
     def decide(self, decision: Decision) -> None:
         table, partition = self._tables.decision, {"p_date": decision.day, "p_decision": decision.key}

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from leadhive.models.leads import AMOUNT
 from leadhive.warehouse.session import Warehouse
 
 
@@ -24,6 +25,15 @@ class Sample:
     @property
     def labels(self) -> np.ndarray:
         return self.rows["label"].to_numpy(dtype=np.int64)
+
+    @property
+    def target(self) -> str:
+        """The column that a model learns."""
+        return AMOUNT if AMOUNT in self.rows else "label"
+
+    @property
+    def targets(self) -> np.ndarray:
+        return self.rows[AMOUNT].to_numpy(dtype=float) if self.target == AMOUNT else self.labels
 
     @property
     def train(self) -> "Sample":

@@ -15,13 +15,24 @@ _PROBABILITY = Column("probability", "double", "Calibrated probability, to nine 
 _SPLIT = Column("split", "string", "train, holdout, early (won, horizon not over), old (before `since`) or open")
 _VERSION = Column("model_version", "string", "The model that gave the probability")
 _GRADE = Column("grade", "string", "A to D, or F")
+_PREDICTED = Column("predicted", "int", "1 from a probability of 0.5")
+_VALUE = Column("value", "double", "The expected amount, to four decimals")
+_AMOUNT = Column("amount", "double", "The real amount, where it is known")
 _VERDICT = Column("leadhive_override", "string", "The best and the worst grade that a rule allows, and its reason")
+
+_OF_AMOUNTS = (
+    Column("mae", "double", "Mean absolute error"),
+    Column("rmse", "double", "Root mean squared error"),
+    Column("top_tenth_share", "double", "The share of the real total that the best tenth holds"),
+)
 
 
 class ScorerTables:
     def __init__(self, project: Project, scorer: str) -> None:
         self._prefix = prefix = f"{project.database}.{scorer}"
-        self._carried = [_VERDICT] * bool(project.scorers[scorer].overrides)
+        settings = project.scorers[scorer]
+        self.score, is_amount = settings.label.score, settings.label.is_amount
+        self._carried = [_VERDICT] * bool(settings.overrides) + [_AMOUNT._replace(name="leadhive_amount")] * is_amount
         self.predicted = Table(
             f"{prefix}_predicted",
             "Working data: each run's probabilities before they are verified",
@@ -40,12 +51,11 @@ class ScorerTables:
             is_working=True,
         )
         self.grade = Table(
-            f"{prefix}_grade",
-            "Each lead's probability and grade",
+            f"{prefix}_value" if is_amount else f"{prefix}_grade",
+            f"Each lead's {self.score} and grade",
             [
                 _ID,
-                _PROBABILITY,
-                Column("predicted", "int", "1 from a probability of 0.5"),
+                *((_VALUE, _AMOUNT) if is_amount else (_PROBABILITY, _PREDICTED)),
                 _GRADE,
                 _LABEL,
                 _SPLIT,
@@ -83,13 +93,14 @@ class ScorerTables:
                 Column("open_leads", "bigint", "Those with no label yet"),
                 Column("holdout_leads", "bigint", "The held-out leads that conversion_rate is measured on"),
                 Column("conversion_rate", "double", "The share of the held-out ones that converted"),
+                *[Column("value", "double", "The sum of their expected amounts")] * is_amount,
             ],
         )
         self.model = Table(
             f"{prefix}_model",
             "Model versions by training day, with their figures on held-out rows",
             [
-                Column("algorithm", "string", "xgboost, random_forest or logistic"),
+                Column("algorithm", "string", "xgboost, random_forest, logistic, or an import's library"),
                 Column("origin", "string", "calendar, retrain or import"),
                 Column("auc", "double", "Area under the ROC curve"),
                 Column("gini", "double", "2 * auc - 1"),
@@ -100,6 +111,7 @@ class ScorerTables:
                 Column("holdout_rows", "bigint", "Rows that the figures come from"),
                 Column("likely_leaks", "string", "Features that predict the label suspiciously well alone"),
                 Column("artifacts", "string", "The folder with the model, its metadata and its report"),
+                *(_OF_AMOUNTS if is_amount else ()),
             ],
             ("p_date", "model_version"),
         )

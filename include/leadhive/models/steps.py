@@ -24,13 +24,21 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
+def reads_tags(run: Run, scorer: str) -> bool:
+    return bool(Leads(run, scorer).tags)
+
+
 def featurize(run: Run, scorer: str) -> dict[str, Any]:
     """Turns the day's source rows into features, and checks their ids and labels."""
     if run.day < run.project.start_date:
         raise NotEnoughDataError(f"{run.day} is before start_date, {run.project.start_date}.")
     leads, tables = Leads(run, scorer), ScorerTables(run.project, scorer)
-    for source in dict.fromkeys(filter(None, [leads.table.name, leads.scorer.label.event])):
+    for source in dict.fromkeys([leads.table.name, *leads.scorer.events_read, *leads.scorer.other_sources]):
         refuse_shrunken(run, source, tables.results.name)
+    if leads.scorer.other_sources:
+        from leadhive.models.registry import Registry
+
+        leads = leads.with_derived(Registry(run, scorer).derived_in_use(run.day))
     return featurizing.featurize(run, leads, _new_partition(run))
 
 
@@ -43,6 +51,10 @@ def train(run: Run, scorer: str) -> dict[str, Any]:
     leads, registry = Leads(run, scorer), Registry(run, scorer)
     registry.prepare()
     metadata, featurized = registry.metadata(model_for_day(run, leads, registry)), run.result_of("featurize") or {}
+    leads, again = leads.with_derived(metadata.derived), {}
+    if metadata.derived.keys() - set(featurized.get("derived", ())):
+        log.info("This model takes other features from the events than the one before, so they are computed now.")
+        again["featured"] = featurized = featurizing.featurize(run, leads, _new_partition(run))
     refuse_missing_features(run, leads, metadata, featurized.get("filled", {}), featurized.get("rows", 0))
     _warn_if_reloaded(run, leads, metadata, featurized.get("labelled", 0))
     return {
@@ -51,6 +63,7 @@ def train(run: Run, scorer: str) -> dict[str, Any]:
         "auc": metadata.evaluation.auc,
         "likely_leaks": metadata.likely_leaks,
         "report": str(registry.folder(metadata.name) / "report.html"),
+        **again,
     }
 
 
@@ -58,21 +71,27 @@ def predict(run: Run, scorer: str) -> dict[str, Any]:
     """Compiles the model and scores every lead inside Hive."""
     from leadhive.models import prediction
 
-    leads, version = Leads(run, scorer), _version(run, scorer)
+    leads, version = _with_model(run, scorer)
     table, partition = ScorerTables(run.project, scorer).predicted, _new_partition(run)
     ensure(run.warehouse, table)
     store = partial(overwrite, run.warehouse, table, partition)
     how = prediction.predict(run, leads, version, _featured(run, leads).rows, store)
     # Counted here and judged by verify, which then needs no application of its own on YARN.
-    return {"table": table.name, "partition": partition, **how, "counts": _count_predicted(run, table.name, partition)}
+    return {
+        "table": table.name,
+        "partition": partition,
+        **how,
+        "counts": _count_predicted(run, scorer, table.name, partition),
+    }
 
 
 def verify(run: Run, scorer: str) -> dict[str, Any]:
     """Checks that every lead has one probability, and compares a sample with the native model."""
     from leadhive.models.verification import largest_difference, refuse_miscounted
 
-    version, featured, predicted = _version(run, scorer), _featured(run, Leads(run, scorer)), _predicted(run)
-    if "id_checksum" not in (featurized := run.result_of("featurize")):
+    leads, version = _with_model(run, scorer)
+    featured, predicted = _featured(run, leads), _predicted(run)
+    if "id_checksum" not in (featurized := _featurized(run)):
         raise LeadhiveError("leadhive was upgraded during this run. Clear it from featurize.")
     refuse_miscounted(run.result_of("predict")["counts"], featurized)
     return {"largest_difference": largest_difference(run, version, featured, predicted)}
@@ -83,7 +102,7 @@ def grade(run: Run, scorer: str) -> None:
     from leadhive.models.grading import graded, lower_bounds
     from leadhive.models.registry import Registry
 
-    leads, tables, version = Leads(run, scorer), ScorerTables(run.project, scorer), _version(run, scorer)
+    (leads, version), tables = _with_model(run, scorer), ScorerTables(run.project, scorer)
     ensure(run.warehouse, tables.grade, tables.gradecount, tables.top)
     featured, explained_from = _featured(run, leads), run.result_of("predict").get("explained_from")
     bounds = lower_bounds(run.warehouse, leads.scorer.grades, _predicted(run), featured.row_count)
@@ -96,9 +115,9 @@ def classify(run: Run, scorer: str) -> None:
     """Publishes each lead's most probable class."""
     from leadhive.models.grading import classified
 
-    table, row_count = ScorerTables(run.project, scorer).classes, run.result_of("featurize")["rows"]
+    table, row_count = ScorerTables(run.project, scorer).classes, _featurized(run)["rows"]
     ensure(run.warehouse, table)
-    rows = classified(run, Leads(run, scorer), _version(run, scorer), _predicted(run), row_count)
+    rows = classified(run, *_with_model(run, scorer), _predicted(run), row_count)
     publish(run, table, rows, row_count)
 
 
@@ -111,9 +130,9 @@ def count_grades(run: Run, scorer: str) -> list[dict[str, Any]]:
     are_same_grades = metadata.evaluation.graded_by in (None, settings.grades.model_dump()) and not (
         settings.overrides or (settings.score_where and isinstance(settings.grades, TopShares))
     )
-    counts = publish_counts(
-        run, ScorerTables(run.project, scorer), metadata.evaluation.conversion if are_same_grades else ()
-    )
+    scale = (max(map(abs, metadata.evaluation.bounds)) or 1) if settings.label.is_amount else 1
+    conversion = metadata.evaluation.conversion if are_same_grades else ()
+    counts = publish_counts(run, ScorerTables(run.project, scorer), conversion, scale)
     if metadata.day == run.day:
         Registry(run, scorer).write_report(metadata, [row | {"p_date": run.day} for row in counts])
     return counts
@@ -123,10 +142,10 @@ def monitor(run: Run, scorer: str) -> dict[str, float]:
     """Records drift from the training data, and the outcomes of leads that were graded earlier."""
     from leadhive.models.monitoring import record_drift, record_outcomes
 
-    leads, tables = Leads(run, scorer), ScorerTables(run.project, scorer)
+    (leads, version), tables = _with_model(run, scorer), ScorerTables(run.project, scorer)
     ensure(run.warehouse, tables.drift, tables.outcome)
-    record_outcomes(run, leads)
-    return record_drift(run, _version(run, scorer), _featured(run, leads))
+    record_outcomes(run, leads.with_derived())
+    return record_drift(run, version, _featured(run, leads))
 
 
 def latest_result(run: Run, scorer: str, task: str) -> dict[str, Any]:
@@ -140,7 +159,7 @@ def latest_result(run: Run, scorer: str, task: str) -> dict[str, Any]:
     tables, counts = ScorerTables(run.project, scorer), {"row_count": 1, "id_checksum": 0, "without_probability": 0}
     featured, predicted = (_latest(run, table.name) for table in (tables.featured({}), tables.predicted))
     if predicted["partition"]["p_run"] != UNWRITTEN:
-        counts = _count_predicted(run, **predicted)
+        counts = _count_predicted(run, scorer, **predicted)
     if task == "featurize":
         is_sample = Leads(run, scorer).are_plain and counts["row_count"] > featurizing.SAMPLED_LEADS
         return featured | {
@@ -158,8 +177,9 @@ def _latest(run: Run, table: str) -> dict[str, Any]:
     return {"table": table, "partition": max(found, key=lambda each: each["p_run"]) if found else unwritten}
 
 
-def _count_predicted(run: Run, table: str, partition: Partition) -> dict[str, int]:
-    return run.warehouse.row("models/check_predicted.sql", predicted=read(run.warehouse, table, partition))
+def _count_predicted(run: Run, scorer: str, table: str, partition: Partition) -> dict[str, int]:
+    rows, is_amount = read(run.warehouse, table, partition), run.project.scorers[scorer].label.is_amount
+    return run.warehouse.row("models/check_predicted.sql", predicted=rows, is_amount=is_amount)
 
 
 def _warn_if_reloaded(run: Run, leads: Leads, model: "Metadata", labelled: int) -> None:
@@ -178,7 +198,16 @@ def _new_partition(run: Run) -> dict[str, str]:
 
 
 def _featured(run: Run, leads: Leads) -> featurizing.Featured:
-    return featurizing.featured(run, leads, run.result_of("featurize"))
+    return featurizing.featured(run, leads, _featurized(run))
+
+
+def _featurized(run: Run) -> dict[str, Any]:
+    return dict(run.result_of("train").get("featured") or run.result_of("featurize"))
+
+
+def _with_model(run: Run, scorer: str) -> tuple[Leads, "Version"]:
+    version = _version(run, scorer)
+    return Leads(run, scorer, version.metadata.derived), version
 
 
 def _predicted(run: Run) -> Query:

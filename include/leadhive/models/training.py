@@ -6,17 +6,18 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from leadhive.analysis.bins import Bins, fit_bins
 from leadhive.analysis.leaks import single_feature_auc
 from leadhive.analysis.profiling import profile, why_useless
 from leadhive.errors import LeadhiveError, NotEnoughDataError
-from leadhive.models import algorithms, on_spark
+from leadhive.models import algorithms, on_spark, screening
 from leadhive.models.encoding import MIN_CATEGORY_ROWS
 from leadhive.models.evaluation import bounds_for, evaluate, importance
 from leadhive.models.fitted import Fitted
-from leadhive.models.leads import Leads
+from leadhive.models.leads import AMOUNT, Leads
 from leadhive.models.sampling import Sample, draw
 from leadhive.models.versions import SCORE, Metadata, Origin, Version, definitions
 from leadhive.warehouse.run import Run
@@ -34,6 +35,7 @@ DESCRIBED_ROWS = 100_000
 
 @dataclass(frozen=True)
 class TrainingData:
+    leads: Leads
     day: date
     rows: str
     sample: Sample
@@ -47,13 +49,17 @@ def training_data(run: Run, leads: Leads, day: date) -> TrainingData:
         raise NotEnoughDataError(f"Training needs {MIN_ROWS} leads with a label, and {day} has {row_count}.")
     sample = _draw(run, leads, rows, labels)
     counts = pd.Series(sample.train.labels).value_counts()
-    if (counts >= MIN_ROWS_PER_LABEL).sum() < 2:
-        if leads.scorer.label.event and not counts.get(1):
-            leads.refuse_unmatched_outcomes(day)
+    label = leads.scorer.label
+    if label.event and not counts.get(0 if label.no_event else 1):
+        leads.refuse_unmatched_outcomes(day)
+    if label.is_amount:
+        if len(sample.train.rows) - sample.train.rows[AMOUNT].value_counts().max() < MIN_ROWS_PER_LABEL:
+            raise NotEnoughDataError(f"Training needs amounts that differ, and nearly all of {day} are the same.")
+    elif (counts >= MIN_ROWS_PER_LABEL).sum() < 2:
         names = leads.scorer.label.classes or ("not converted", "converted")
         found = ", ".join(f"{counts.get(label, 0)} {name}" for label, name in enumerate(names))
         raise NotEnoughDataError(f"Training needs {MIN_ROWS_PER_LABEL} leads each of two classes. {day} has {found}.")
-    return TrainingData(day, rows, sample)
+    return TrainingData(leads, day, rows, sample)
 
 
 def sample_of(run: Run, leads: Leads, rows: str) -> Sample:
@@ -64,29 +70,39 @@ def sample_of(run: Run, leads: Leads, rows: str) -> Sample:
 
 
 def _draw(run: Run, leads: Leads, rows: str, counts: Mapping[Any, int]) -> Sample:
-    return draw(
-        run.warehouse, rows, leads.types, counts, leads.scorer.sample_rows, by_time=bool(leads.scorer.label.event)
-    )
+    types = leads.types | ({AMOUNT: "number"} if leads.scorer.label.is_amount else {})
+    return draw(run.warehouse, rows, types, counts, leads.scorer.sample_rows, by_time=bool(leads.scorer.label.event))
 
 
-def train_version(run: Run, leads: Leads, data: TrainingData, name: str, origin: Origin) -> Version:
-    scorer, train = leads.scorer, data.sample.train
+def train_version(run: Run, data: TrainingData, name: str, origin: Origin) -> Version:
+    leads, scorer, train = data.leads, data.leads.scorer, data.sample.train
     rows, weights = data.sample.rows, data.sample.weights
     profiles = {feature: profile(rows[feature], weights, type_) for feature, type_ in leads.types.items()}
     reasons = {feature: why_useless(found, len(rows), MIN_CATEGORY_ROWS) for feature, found in profiles.items()}
-    dropped = {feature: reason for feature, reason in reasons.items() if reason}
+    dropped = {
+        feature: "it tells no leads apart" if feature in leads.private else reason
+        for feature, reason in reasons.items()
+        if reason
+    }
     for feature, reason in dropped.items():
-        log.warning("The feature %s is left out: %s.", feature, reason)
+        (log.info if feature in leads.derived else log.warning)("The feature %s is left out: %s.", feature, reason)
     types = {feature: type_ for feature, type_ in leads.types.items() if feature not in dropped}
     if not types:
         raise NotEnoughDataError(f"No feature tells the leads of {data.day} apart.")
+    classes, restraints = len(scorer.label.classes or ()), algorithms.Restraints()
+    if leads.derived:
+        restraints = screening.settings_for(train, leads.derived)
+        dropped |= dict.fromkeys(
+            screening.unhelpful(train, types, leads.derived, classes, restraints), "it does not help"
+        )
+        types = {feature: type_ for feature, type_ in types.items() if feature not in dropped}
     areas, leaks = _look_for_leaks(leads, train, types)
     found: dict[str, object] = {}
     if scorer.train_on == "spark":
-        fitted, row_count = on_spark.train(run, leads, data.rows, data.sample, types)
+        fitted, row_count = on_spark.train(run, leads, data.rows, data.sample, types, restraints)
         found = {"train_rows": row_count, "sampled_rows": len(rows)}
     else:
-        fitted = algorithms.train(train, types, scorer.algorithm, scorer.params, len(scorer.label.classes or ()))
+        fitted = algorithms.train(train, types, scorer.algorithm, scorer.params, classes, restraints)
     metadata = describe_model(run, leads, fitted, data.sample, name=name, day=data.day, origin=origin)
     found |= {
         "profiles": profiles,
@@ -106,13 +122,17 @@ def describe_model(
     columns[SCORE] = pd.Series(fitted.scores(some.rows))
     baseline = {feature: fit_bins(column, some.weights, DRIFT_BINS) for feature, column in columns.items()}
     # Many leads share a score, so an edge is moved off it: another machine's may differ in the seventh decimal.
-    baseline[SCORE] = Bins(edges=[edge + 2e-5 for edge in baseline[SCORE].edges]).counted(columns[SCORE], some.weights)
+    baseline[SCORE] = Bins(edges=[edge + 2e-5 * max(abs(edge), 1) for edge in baseline[SCORE].edges]).counted(
+        columns[SCORE], some.weights
+    )
     metadata = Metadata(
         name=name,
         scorer=leads.name,
         day=day,
         origin=origin,
-        definitions=definitions(run.project, leads.name),
+        definitions=definitions(run.project, leads.name, leads.tags_by_feature),
+        derived={name: each for name, each in leads.derived.items() if name in fitted.recipe.features},
+        tags_read=leads.tags_by_feature,
         types={feature: leads.types[feature] for feature in fitted.recipe.features},
         recipe=fitted.recipe,
         held_out_from=sample.held_out_from,
@@ -131,7 +151,7 @@ def describe_model(
 def _correlation(train: Sample, metadata: Metadata, *, with_label: bool) -> dict[str, dict[str, float | None]]:
     """Between the label and the most important numbers."""
     numbers = [name for name in metadata.importance if metadata.types.get(name) == "number"][:CORRELATED_FEATURES]
-    matrix = train.rows[["label"] * with_label + numbers].astype(float).corr().round(4)
+    matrix = train.rows.assign(label=train.targets)[["label"] * with_label + numbers].astype(float).corr().round(4)
     return {str(x): {str(y): None if pd.isna(r) else r for y, r in row.items()} for x, row in matrix.items()}
 
 
@@ -139,11 +159,13 @@ def _look_for_leaks(leads: Leads, train: Sample, types: Mapping[str, str]) -> tu
     train = train.thinned(DESCRIBED_ROWS)
     scorer, folds, labels = leads.scorer, train.folds(LEAK_FOLDS), train.labels
     targets = [labels == label for label in (sorted(set(labels)) if scorer.label.classes else [1])]
+    if scorer.label.is_amount:
+        targets = [train.targets > np.median(train.targets)]
     areas = {
         feature: sum(single_feature_auc(train.rows[feature], target, folds) for target in targets) / len(targets)
         for feature in types
     }
-    leaks = [name for name in types if areas[name] >= scorer.leak_auc and not scorer.features[name].known_in_advance]
+    leaks = [name for name in types if areas[name] >= scorer.leak_auc and not leads.features[name].known_in_advance]
     for name in leaks:
         log.warning(
             "%s is a likely leak: alone it has an AUC of %.2f. Is it known before the outcome?", name, areas[name]

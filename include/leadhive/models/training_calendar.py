@@ -30,7 +30,7 @@ def model_for_day(run: Run, leads: Leads, registry: Registry) -> str:
     if run.params.get("retrain"):
         name = f"{registry.calendar_name(run.day)}-r{run.key}"
         if name not in registry.listed():
-            _build(run, leads, registry, _fit_to_learn_from(run, leads, registry, run.day), name, "retrain")
+            _build(run, registry, _fit_to_learn_from(run, leads, registry, run.day), name, "retrain")
     try:
         return _by_calendar(run, leads, registry)
     except NotEnoughDataError as reason:
@@ -48,7 +48,7 @@ def _by_calendar(run: Run, leads: Leads, registry: Registry) -> str:
     if built := next((name for name in map(registry.calendar_name, days) if name in listed), None):
         return built
     data = _first_day_with_data(run, leads, registry, days)
-    _build(run, leads, registry, data, registry.calendar_name(data.day), "calendar")
+    _build(run, registry, data, registry.calendar_name(data.day), "calendar")
     return _decided(registry, due, run.day) or registry.calendar_name(data.day)
 
 
@@ -89,6 +89,9 @@ def _first_day_with_data(run: Run, leads: Leads, registry: Registry, days: list[
 
 def _fit_to_learn_from(run: Run, leads: Leads, registry: Registry, day: date) -> TrainingData:
     """An earlier day may be one that its own run stopped on, so it gets the same checks."""
+    leads = leads.with_derived(
+        leads.others.candidates(day), registry.derived_in_use(day), registry.derived_in_use(run.day)
+    )
     if day != run.day:
         # What was accepted for this run's day says nothing of that one.
         run = replace(run, params={**run.params, "accept": []})
@@ -106,8 +109,9 @@ def _fit_to_learn_from(run: Run, leads: Leads, registry: Registry, day: date) ->
     return data
 
 
-def _build(run: Run, leads: Leads, registry: Registry, data: TrainingData, name: str, origin: Origin) -> None:
-    challenger, champion, decision = train_version(run, leads, data, name, origin), _in_use(run, registry), None
+def _build(run: Run, registry: Registry, data: TrainingData, name: str, origin: Origin) -> None:
+    leads = data.leads
+    challenger, champion, decision = train_version(run, data, name, origin), _in_use(run, registry), None
     if champion:
         refuse_fall(run, leads, registry, challenger.metadata, champion.metadata)
     # In a backfill the winner would depend on the order in which the days happen to run.

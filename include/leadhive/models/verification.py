@@ -61,6 +61,9 @@ def largest_difference(run: Run, version: Version, featured: Featured, predicted
         chosen = native[np.arange(len(sample)), scores["predicted_class"].to_numpy(dtype=int)]
         native, differences = chosen, native.max(axis=1) - chosen
     differences = np.maximum(differences, np.abs(probabilities - native))
+    if version.metadata.recipe.calibration.of_amount:
+        # Against its size, less the rounding to four decimals. Small amounts are sums of terms that may be large.
+        differences = (differences - 1e-4).clip(0) / np.maximum(np.abs(native), np.abs(native).mean() or 1)
     worst = int(differences.argmax())
     if not differences[worst] <= TOLERANCE:
         raise LeadhiveError(

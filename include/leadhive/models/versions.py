@@ -16,6 +16,7 @@ from leadhive.config.lineage import Lineage
 from leadhive.config.project import Project
 from leadhive.config.scorers import Feature, Label
 from leadhive.config.sources import WAITING_KEYS
+from leadhive.models.event_features import EventFeature
 from leadhive.models.figures import Evaluation
 from leadhive.models.fitted import Fitted, Recipe
 
@@ -38,6 +39,10 @@ class Metadata(BaseModel):
     definitions: dict[str, Any]
     types: dict[str, str]
     recipe: Recipe
+    # What from_events stands for in this model.
+    derived: dict[str, EventFeature] = {}
+    # By feature, the tags that its `sql` or `days_since` reads.
+    tags_read: dict[str, list[str]] = {}
     held_out_from: str | None = None
     train_rows: int = 0
     holdout_rows: int = 0
@@ -58,11 +63,13 @@ class Metadata(BaseModel):
 
     def changed_since(self, project: Project, types: Mapping[str, str] | None = None) -> list[str]:
         """The label and the features of this model that are no longer defined, or typed, in the same way."""
-        now, then, types = definitions(project, self.scorer), self.definitions, types or {}
+        now, then, types = definitions(project, self.scorer, self.tags_read), self.definitions, types or {}
         # The first release did not record the sources of tags.
         if not any(_TAG_SOURCES in each for each in then.values()):
             now = _without_tag_sources(now)
-        names = ("label", *self.recipe.features)
+        names = dict.fromkeys(
+            ["label", *(self.derived[name].family if name in self.derived else name for name in self.recipe.features)]
+        )
         return [
             name for name in names if now.get(name) != then[name] or types.get(name) not in (None, self.types.get(name))
         ]
@@ -82,27 +89,40 @@ class Version:
         return Fitted(self.metadata.recipe, self.file)
 
 
-def definitions(project: Project, name: str) -> dict[str, Any]:
+def definitions(project: Project, name: str, tags_read: Mapping[str, Sequence[str]] | None = None) -> dict[str, Any]:
     """The YAML of the label and of each feature, with that of the tags and the outcomes that they read."""
     scorer, lineage, found = project.scorers[name], Lineage(project), {}
     parts: dict[str, Label | Feature] = {"label": scorer.label, **scorer.features}
     for key, part in parts.items():
         found[key] = _set_values(part, "known_in_advance")
-        if part.tag:
-            tags = lineage.with_ancestors([part.tag])
-            found[key]["tags"] = {tag: _set_values(project.tags[tag], "description", "owner") for tag in tags}
-            found[key][_TAG_SOURCES] = {each: _source(project, each) for each in sorted(lineage.sources(part.tag))}
+        if read := [tag for tag in [part.tag, *(tags_read or {}).get(key, ())] if tag in project.tags]:
+            tags = lineage.with_ancestors(filter(None, read))
+            found[key]["tags"] = {
+                tag: _set_values(project.tags[tag], "description", "owner", "private") for tag in tags
+            }
+            found[key][_TAG_SOURCES] = {
+                each: _source(project, each) for each in sorted(set().union(*map(lineage.sources, tags)))
+            }
+        if isinstance(part, Feature) and (other := part.from_events or part.source):
+            found[key]["other_source"] = _source(project, other)
     if scorer.label.event:
         found["label"]["outcomes"] = _set_values(project.sources[scorer.label.event], *WAITING_KEYS)
     return found
 
 
-def config_hash(project: Project, name: str, dated: Sequence[str] = (), *, with_tag_sources: bool = True) -> str:
+def config_hash(
+    project: Project,
+    name: str,
+    dated: Sequence[str] = (),
+    tags_read: Mapping[str, Sequence[str]] | None = None,
+    *,
+    with_tag_sources: bool = True,
+) -> str:
     """Covers what changes the trained model, and nothing else: new grade bounds need no new model.
 
     `dated` are the features that are read as days since a date.
     """
-    parts = definitions(project, name)
+    parts = definitions(project, name, tags_read)
     scorer = project.scorers[name]
     template = project.templates / "models" / "features.sql" if project.templates else None
     config = {

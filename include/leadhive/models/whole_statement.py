@@ -9,7 +9,7 @@ from leadhive.compiler.expressions import margin
 from leadhive.compiler.model import Model
 from leadhive.compiler.reasons import variables_of
 from leadhive.config.base import reads_day
-from leadhive.config.scorers import Label
+from leadhive.config.scorers import Feature, Label
 from leadhive.errors import LeadhiveError
 from leadhive.models.folder import Usage, features_of
 from leadhive.models.versions import Version
@@ -53,6 +53,7 @@ def whole_statement(
         bounds=usage.bounds,
         classes=classes,
         has_overrides=bool(carried),
+        private=usage.private,
     )
 
 
@@ -63,11 +64,7 @@ def _featured(version: Version, usage: Usage, table: str, id_column: str, day: d
     if dated and not day:
         raise LeadhiveError(f"The day matters to {dated[0]}, and SQL must not read the clock. Give --day.")
     day = day or usage.day
-    # A tag comes as a column under the feature's name.
-    plain = {
-        name: each.model_copy(update={"tag": None, "of": name}) if each.tag else each.on(day)
-        for name, each in features.items()
-    }
+    plain = {name: _from_own_row(name, each).on(day) for name, each in features.items()}
     return _query(
         "models/features.sql",
         rows=_query("warehouse/partition.sql", table=table, partition={}),
@@ -82,9 +79,19 @@ def _featured(version: Version, usage: Usage, table: str, id_column: str, day: d
         dated=usage.dated,
         overrides=[each.on(day) for each in usage.overrides],
         tags=None,
+        joins=[],
+        joined={},
         on_first_day=False,
         where=None,
     )
+
+
+def _from_own_row(name: str, feature: Feature) -> Feature:
+    """A tag, or a value of another source, comes as a column under the feature's name."""
+    if not (feature.tag or feature.source):
+        return feature
+    key = "days_since" if feature.days_since else "of"
+    return feature.model_copy(update={"tag": None, "source": None, "sql": None, key: name})
 
 
 def _sums(model: Model, inputs: Query, keep: list[str], names: list[str]) -> Query:

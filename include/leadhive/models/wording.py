@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from leadhive.models.versions import Metadata
 
+# In the place of a private tag's value.
+PRIVATE = "private"
+
 
 def plain(value: object) -> str:
     match value:
@@ -29,22 +32,23 @@ def yes_or_no_features(metadata: "Metadata") -> set[str]:
         name
         for name, found in metadata.profiles.items()
         if (found.min, found.max) == (0, 1)
+        and name not in metadata.derived
         and math.isclose(found.variance or 0, (found.mean or 0) * (1 - (found.mean or 0)), rel_tol=0.03)
     }
 
 
-def reasons(stored: str | None, yes_or_no: Collection[str]) -> dict[str, list[str]]:
+def reasons(stored: str | None, yes_or_no: Collection[str], private: Collection[str] = ()) -> dict[str, list[str]]:
     """What speaks for a lead and what against it, strongest first."""
     sides: dict[str, list[str]] = {"for": [], "against": []}
     for reason in json.loads(stored or "[]"):
-        name, value = reason["feature"], reason["value"]
+        name, value = reason["feature"], PRIVATE if reason["feature"] in private else reason["value"]
         value = bool(value) if name in yes_or_no and value in (0, 1) else value
         sides["for" if reason["contribution"] > 0 else "against"].append(f"{title(name)}: {plain(value)}")
     return sides
 
 
-def sentence(stored: str | None, yes_or_no: Collection[str]) -> str | None:
-    sides = reasons(stored, yes_or_no)
+def sentence(stored: str | None, yes_or_no: Collection[str], private: Collection[str] = ()) -> str | None:
+    sides = reasons(stored, yes_or_no, private)
     return " ".join(f"{side.capitalize()}: {'; '.join(each)}." for side, each in sides.items() if each) or None
 
 

@@ -59,10 +59,14 @@ class Tasks:
 
         return self.wait(task or name, awaited, self._project.sources[name].timeout)
 
-    def wait_for_table(self, name: str, table: str, *, required: bool = True) -> InputSensor:
-        """Waits for a day that another DAG publishes."""
+    def wait_for_table(
+        self, name: str, table: str, *, required: bool = True, only_if: Callable[..., bool] | None = None
+    ) -> InputSensor:
+        """Waits for a day that another DAG publishes. `only_if` is called as a step is."""
 
         def awaited(run: Run, can_wait: bool) -> str | None:
+            if only_if and not only_if(run, *self._arguments):
+                return None
             if run.day in pending_days(run, table):
                 return f"{name} to redo {run.day}"
             if run.day in published_days(run, table):

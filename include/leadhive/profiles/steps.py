@@ -7,7 +7,7 @@ from typing import Any
 
 from leadhive.config.lineage import Lineage
 from leadhive.config.project import Project
-from leadhive.config.tags import Mined, Rule
+from leadhive.config.tags import Computed, Mined, Rule
 from leadhive.errors import LeadhiveError
 from leadhive.models.schema import ScorerTables
 from leadhive.profiles import realtime_tags
@@ -31,7 +31,7 @@ def scorers_read(project: Project) -> dict[str, bool]:
     """The scorers that tags read, each with whether a tag blocks without it."""
     required: dict[str, bool] = {}
     for tag in project.tags.values():
-        if isinstance(tag, Rule | Mined):
+        if isinstance(tag, Rule | Computed | Mined):
             for scorer in tag.scorers:
                 required[scorer] = required.get(scorer, False) or tag.if_missing == "block"
     return dict(sorted(required.items()))
@@ -43,6 +43,7 @@ def best_lead(run: Run, scorer: str, day: date) -> Query:
         table=ScorerTables(run.project, scorer).results.name,
         day=day,
         scorer=scorer,
+        score=run.project.scorers[scorer].label.score,
         has_classes=bool(run.project.scorers[scorer].label.classes),
     )
 
@@ -84,7 +85,8 @@ def count_values(run: Run) -> list[Row]:
         run.warehouse.rows("tags/value_counts.sql", rows=rows, kinds=kinds, most_common=MOST_COMMON) if kinds else []
     )
     users = run.result_of("publish_profile")["users"]
-    covered = {row["tag"]: row["covered"] for row in values}
+    covered, private = {row["tag"]: row["covered"] for row in values}, Lineage(run.project).private
+    values = [row for row in values if row["tag"] not in private]
     catalog = [
         _entry(run.project, name)
         | {"type": layout.types[name], "users": users}
@@ -129,7 +131,8 @@ def _warn_on_swings(run: Run, catalog: list[Row], values: list[Row], users: int)
     now = {(row["tag"], row["value"]): row["users"] / users for row in values}
     earlier_values = run.warehouse.fetch(read(run.warehouse, tables.values.name, {"p_date": day}))
     before = {(row["tag"], row["value"]): row["users"] / users_before for row in earlier_values}
+    public = run.project.tags.keys() - Lineage(run.project).private
     for tag, value in sorted(now.keys() | before.keys()):
-        if tag in coverage and tag in run.project.tags:
+        if tag in coverage and tag in public:
             what = f"The share of users with {tag} = {value}"
             warn_on_shift(run, what, now.get((tag, value), 0), before.get((tag, value), 0), day)

@@ -68,13 +68,14 @@ class Partials:
         self._measures_by_tag = {name: measures_of(name, tag, self._source) for name, tag in self.tags.items()}
         distinct = sorted({measure for measures in self._measures_by_tag.values() for measure in measures})
         self._columns: dict[Measure, str] = {measure: f"m{position}" for position, measure in enumerate(distinct)}
-        self._compares_text = any(measure.kind == "string" for measure in distinct)
+        self._compares_text = any(measure.compares_text for measure in distinct)
 
     @cached_property
     def table(self) -> Table:
         # With {{ ds }} in its SQL, each day has a definition and so a cache of its own.
         source = self._source.source.on(self._run.day)
         definition = [source.table, self._user, source.day, source.day_format, source.where, list(self._columns)]
+        definition += [source.order_by] * any(each.operation in ("first", "last") for each in self._columns)
         digest = hashlib.sha256(json.dumps(definition).encode()).hexdigest()[:8]
         columns = [
             Column("user_id", "string", "The user's id"),
@@ -146,9 +147,10 @@ class Partials:
         statistics = {
             name: {
                 "aggregate": tag.aggregate,
+                "half_life": tag.half_life,
                 "first": _number(self.first_day(tag.window) or start),
                 "days": tag.window or max((self._last - start).days + 1, 1),
-                "of_text": any(measure.kind == "string" for measure in self._measures_by_tag[name]),
+                "of_text": any(measure.compares_text for measure in self._measures_by_tag[name]),
                 "measures": {measure.operation: self._columns[measure] for measure in self._measures_by_tag[name]},
             }
             for name, tag in tags.items()

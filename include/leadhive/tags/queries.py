@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from leadhive.config.expressions import operand
 from leadhive.config.tags import Attribute, Imported, Statistic
 from leadhive.tags.imported import imported_values
-from leadhive.tags.measures import DEFAULTS, RESCANNED
+from leadhive.tags.measures import DEFAULTS, RESCANNED, condition_of
 from leadhive.tags.partials import Partials
 from leadhive.warehouse.checks import MIN_UNMATCHED_IDS, report_no_match
 from leadhive.warehouse.run import Run
@@ -69,12 +70,17 @@ def tag_queries(run: Run, names: Sequence[str], *, with_population: bool) -> Ite
 
 def _attribute_queries(run: Run, names: Sequence[str], source: str, is_population: bool) -> Iterator[TagQuery]:
     tags = {name: run.project.tags[name] for name in names}
-    columns = {name: tag.of for name, tag in tags.items() if isinstance(tag, Attribute) and tag.source == source}
+    columns = {
+        name: tag.on(run.day).of for name, tag in tags.items() if isinstance(tag, Attribute) and tag.source == source
+    }
     if columns or is_population:
         table = SourceTable(run, source)
         for name, column in columns.items():
-            table.kind_of(column, f"tags.{name}.of")
-        yield TagQuery(table.user_ids(table.rows(run.day), columns), dict.fromkeys(columns), table.source.table, source)
+            table.type_of(column, f"tags.{name}.of")
+        operands = {name: operand(of) for name, of in columns.items()}
+        yield TagQuery(
+            table.user_ids(table.rows(run.day), operands), dict.fromkeys(columns), table.source.table, source
+        )
 
 
 def _statistic_queries(run: Run, tags: Mapping[str, Statistic], source: str, is_population: bool) -> Iterator[TagQuery]:
@@ -92,7 +98,9 @@ def _statistic_queries(run: Run, tags: Mapping[str, Statistic], source: str, is_
         if name not in additive:
             rows = table.between(partials.first_day(tag.window), table.source.day_for(run.day))
             user = str(run.project.user_column(source))
-            variables = {"user": user, "user_type": table.layout.types[user], "name": name, "tag": tag.on(run.day)}
+            tag, kind = tag.on(run.day), table.type_of(tag.of or "", f"tags.{name}.of")
+            variables = {"user": user, "user_type": table.layout.types[user], "name": name, "tag": tag, "kind": kind}
+            variables |= {"of": operand(tag.of), "where": condition_of(name, tag, table)}
             query = run.warehouse.render("tags/rescan.sql", rows=rows, **variables)
             yield TagQuery(query, {name: DEFAULTS.get(tag.aggregate)}, table.source.table, source)
 

@@ -27,7 +27,7 @@ def days_reached(run: Run, name: str, first: date, last: date) -> tuple[date, da
     project, source = run.project, run.project.sources[name]
     tags = [project.tags[tag] for tag in project.tags if name in Lineage(project).sources(tag)]
     windows = [tag.window for tag in tags if isinstance(tag, Statistic)]
-    is_outcome = any(scorer.label.event == name for scorer in project.scorers.values())
+    is_outcome = any(name in scorer.events_read for scorer in project.scorers.values())
     carries_on = source.holds == "changes" or (source.holds == "daily" and source.allow_missing_days)
     lag = timedelta(days=source.lag_days)
     if None in windows or is_outcome or carries_on or (source.holds == "events" and name == project.population):
@@ -36,7 +36,11 @@ def days_reached(run: Run, name: str, first: date, last: date) -> tuple[date, da
     trends = [
         scorer.trend.days
         for key, scorer in project.scorers.items()
-        if scorer.trend and (project.source_of(key) == name or any(project.tags[tag] in tags for tag in scorer.tags))
+        if scorer.trend
+        and (
+            name in (project.source_of(key), *scorer.other_sources)
+            or any(project.tags[tag] in tags for tag in Lineage(project).may_read(key))
+        )
     ]
     reach = max(filter(None, windows), default=1) - 1 + max(trends, default=0)
     return first + lag, last + lag + timedelta(days=reach)

@@ -1,4 +1,4 @@
-"""Adds rule tags and mined tags to rows that already hold what they read."""
+"""Adds rule, computed and mined tags to rows that already hold what they read."""
 
 import logging
 from collections.abc import Collection, Sequence
@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from leadhive.config.lineage import Lineage
 from leadhive.config.project import Project
-from leadhive.config.tags import Mined, Rule
+from leadhive.config.tags import Computed, Mined, Rule
 from leadhive.errors import LeadhiveError
-from leadhive.tags.column_types import derived_types
+from leadhive.tags.column_types import column_types, derived_types
 from leadhive.tags.schema import TagTables
 from leadhive.warehouse.publishing import replace
 from leadhive.warehouse.run import Run
@@ -29,22 +29,26 @@ def derive(run: Run, rows: str, names: Sequence[str], missing: Collection[str] =
     """The tags in `missing` lack their input for the day, and are NULL for everyone."""
     warehouse, project = run.warehouse, run.project
     cut_points: dict[str, list[float]] = {}
-    with_classes = [name for name, scorer in project.scorers.items() if scorer.label.classes]
-    derived = {name: tag.on(run.day) for name in names if isinstance(tag := project.tags[name], Rule | Mined)}
+    labels, private = {name: scorer.label for name, scorer in project.scorers.items()}, Lineage(project).private
+    derived = {
+        name: tag.on(run.day) for name in names if isinstance(tag := project.tags[name], Rule | Computed | Mined)
+    }
     for name, tag in derived.items():
         if isinstance(tag, Rule):
             warn_on_expressions(project, name, tag)
     for layer in Lineage(project).layers(derived):
         tags = {name: derived[name] for name in layer if name not in missing}
         if bucketed := {name: tag for name, tag in tags.items() if isinstance(tag, Rule) and tag.quantiles}:
+            warehouse.hides_statements |= any(tag.of in private for tag in bucketed.values())
             table = warehouse.scratch(rows)
             rows = read(warehouse, table, {})
             cut_points |= {name: _cut_points(run, table, name, tag) for name, tag in bucketed.items()}
         empty: dict[str, str] = {}
         for name in set(layer) & set(missing):
-            empty |= derived_types(project, name, derived[name])
+            tag = derived[name]
+            empty |= {name: column_types(run)[name]} if isinstance(tag, Computed) else derived_types(project, name, tag)
         rows = warehouse.render(
-            "tags/derive.sql", rows=rows, tags=tags, empty=empty, cut_points=cut_points, with_classes=with_classes
+            "tags/derive.sql", rows=rows, tags=tags, empty=empty, cut_points=cut_points, labels=labels
         )
     return Derived(warehouse.scratch(rows), cut_points)
 

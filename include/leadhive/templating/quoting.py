@@ -73,6 +73,11 @@ def identifier(name: str) -> str:
     return "`" + name.replace("`", "``") + "`"
 
 
+def operand(given: str) -> str:
+    """A column, or the YAML's own SQL in brackets. That ends in a line break, which no name can have."""
+    return given if given.endswith("\n)") else identifier(given)
+
+
 def table(name: str) -> str:
     """`database.table`, a table alone, or a query in a table's place."""
     if isinstance(name, Query):

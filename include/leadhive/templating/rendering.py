@@ -26,6 +26,6 @@ def _environment(overrides: Path | None) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    for quote in (quoting.literal, quoting.double, quoting.null_of, quoting.comment, quoting.identifier, quoting.table):
-        environment.filters[quote.__name__] = quote
+    for name in ("literal", "double", "null_of", "comment", "identifier", "operand", "table"):
+        environment.filters[name] = getattr(quoting, name)
     return environment

@@ -110,7 +110,8 @@ def _offer(run: Run, of: str, with_tags: bool, may_export: bool) -> Offer:
     days_up_to(days_of(run, table), None, project.dag_prefix + writer)
     tags, own, suggestions, profile = {}, {}, {}, TagTables(project).profile
     if with_tags and inputs.has_users and (days := days_of(run, profile)):
-        known = Lineage(project).tag_of_column
+        lineage = Lineage(project)
+        known = lineage.tag_of_column.keys() - (set() if may_export else lineage.private)
         tags = {name: kind for name, kind in describe(run.warehouse, profile).kinds.items() if name in known}
         suggestions = {
             f"tag:{name}": values for name, values in common_values(replace(run, day=days[-1])).items() if name in tags

@@ -28,6 +28,9 @@ def latest_exports(project: Project) -> dict[str, int]:
 @router.get("/export")
 def download(viewer: ViewerDep, name: str) -> Response:
     viewer.must_read("export_audience")
+    if viewer.hidden_tags:
+        # The file may hold one.
+        viewer.must_trigger("export_audience")
     if not _NAME.fullmatch(name) or not (file := location(viewer.project, "exports") / name).is_file():
         raise HTTPException(404, f"There is no export {name}. Trigger the DAG export_audience to make one.")
     headers = {**PRIVATE, "Content-Disposition": f'attachment; filename="{name}"'}

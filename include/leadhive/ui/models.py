@@ -11,6 +11,7 @@ from markupsafe import Markup
 from leadhive import airflow_db
 from leadhive.analysis.correlation import correlation_table
 from leadhive.config.base import suggest
+from leadhive.config.lineage import Lineage
 from leadhive.errors import LeadhiveError
 from leadhive.models.comparison_text import FIGURE_TITLES, moves_by_grade
 from leadhive.models.registry import Registry
@@ -88,7 +89,7 @@ def _models(run: Run, scorer: str, asked: str, _as_of: datetime | None) -> dict[
         "last_day": published[-1] if published else None,
         "rolled_back": {each["champion"] for each in decisions if each["action"] == "rollback"} - set(history),
         "shown": shown,
-        "report": _report(registry, shown, counts),
+        "report": _report(registry, shown, counts, Lineage(run.project).private_features(scorer)),
         "drift": latest,
         "drift_limit": run.project.scorers[scorer].drift_psi,
         "drift_chart": charts.lines(days, psi) if latest else None,
@@ -104,9 +105,9 @@ def _comparison(run: Run, scorer: str, first: str, second: str) -> dict[str, Any
     return compare(replace(run, day=day), scorer, first, second)
 
 
-def _report(registry: Registry, version: str, counts: list[Row]) -> Markup:
+def _report(registry: Registry, version: str, counts: list[Row], private: list[str]) -> Markup:
     try:
-        return Markup(report_section(registry.metadata(version), counts))
+        return Markup(report_section(registry.metadata(version), counts, private))
     except LeadhiveError as error:
         return Markup('<p class="warning">{}</p>').format(error)
 

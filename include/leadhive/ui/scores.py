@@ -10,6 +10,7 @@ from fastapi import APIRouter, Response
 from pydantic import BeforeValidator
 
 from leadhive.config.base import suggest
+from leadhive.config.lineage import Lineage
 from leadhive.config.scorers import GRADES, Grade
 from leadhive.errors import LeadhiveError
 from leadhive.files import write_export
@@ -71,11 +72,11 @@ def choose_scorer(viewer: Viewer, asked: str, *, graded: bool) -> str:
 
 
 def explained(run: Run, scorer: str, leads: Iterable[Row]) -> list[Row]:
-    leads = list(leads)
+    leads, private = list(leads), Lineage(run.project).private_features(scorer)
     version = max((lead["model_version"] for lead in leads if lead.get("reasons")), default=None)
     yes_or_no = Registry(run, scorer).yes_or_no_features(version) if version else set()
     return [
-        lead | {"reasons": wording.reasons(stored, yes_or_no), "has_reasons": stored is not None}
+        lead | {"reasons": wording.reasons(stored, yes_or_no, private), "has_reasons": stored is not None}
         for lead in leads
         for stored in [lead.get("reasons")]
     ]
@@ -90,12 +91,13 @@ def _summary(run: Run, scorer: str, day: date | None) -> dict[str, Any]:
     best = rows_on(run, tables.top.name, days[-2:])
     has_new_model = len({lead["model_version"] for lead in best}) > 1
     top = [lead | {"has_new_model": has_new_model} for lead in best if lead["p_date"] == str(days[-1])]
-    top.sort(key=lambda lead: (lead["grade"], -lead["probability"], lead["id"]))
+    top.sort(key=lambda lead: (lead["grade"], -lead[tables.score], lead["id"]))
     mix = {grade: {row["p_date"]: row["leads"] for row in history if row["grade"] == grade} for grade in GRADES}
     counts = sorted((row for row in history if row["p_date"] == str(days[-1])), key=lambda row: row["grade"])
     return {
         **_capacity(run, scorer, str(top[0]["model_version"]) if top else "", sum(row["open_leads"] for row in counts)),
         "day": days[-1],
+        "is_amount": tables.score == "value",
         "days": published[::-1],
         "counts": counts,
         "mix": charts.stacked(days, {str(grade): leads for grade, leads in mix.items()}, charts.GRADE_COLOURS),
@@ -124,7 +126,9 @@ def _write_csv(run: Run, scorer: str, day: date | None, grade: str | None, leads
         run.project.scorers[scorer].overrides and "override" in describe(run.warehouse, tables.grade.name).types
     )
     chosen = {"day": day, "grade": grade, "only_open": leads == "open", "has_overrides": has_overrides}
-    query = run.warehouse.render("ui/graded_leads.sql", table=tables.grade.name, limit=total, **chosen)
+    query = run.warehouse.render(
+        "ui/graded_leads.sql", table=tables.grade.name, limit=total, score=tables.score, **chosen
+    )
     folder, name = tempfile.TemporaryDirectory(prefix="leadhive-"), f"{scorer}_{day}{'_' + grade if grade else ''}.csv"
     with run.warehouse.stream(query) as (names, batches):
         rows = (explained(run, scorer, (dict(zip(names, row, strict=True)) for row in batch)) for batch in batches)

@@ -9,6 +9,7 @@ from typing import Any
 from fastapi import APIRouter, Response
 
 from leadhive.config.base import suggest
+from leadhive.config.lineage import Lineage
 from leadhive.profiles.steps import MOST_COMMON
 from leadhive.tags.schema import TagTables
 from leadhive.ui import charts, words
@@ -47,7 +48,7 @@ def _catalogue(run: Run, day: date | None) -> dict[str, Any]:
     tables = TagTables(run.project)
     published = days_of(run, tables.catalog.name)
     day = days_up_to(published, day, f"{run.project.dag_prefix}user_profile")[-1]
-    values = _most_common_first(rows_on(run, tables.values.name, [day]))
+    values = _most_common_first(run, rows_on(run, tables.values.name, [day]))
     entries = [
         _parsed(entry) | {"common": [row for row in values if row["tag"] == entry["tag"]]}
         for entry in sorted(rows_on(run, tables.catalog.name, [day]), key=lambda entry: entry["tag"])
@@ -64,7 +65,7 @@ def _history(run: Run, name: str, day: date | None) -> dict[str, Any]:
         is_new = name in run.project.tags
         advice = "Run user_tags and user_profile for that day." if is_new else suggest(name, run.project.tags)
         raise Notice(f"There is no tag {name} on {days[-1]}", advice, 404)
-    values = _most_common_first(rows_on(run, tables.values.name, days, tag=name))
+    values = _most_common_first(run, rows_on(run, tables.values.name, days, tag=name))
     shown = entries[str(days[-1])]
     common = [row for row in values if row["p_date"] == str(days[-1])]
     series = {
@@ -90,8 +91,10 @@ def _users_by_day(value: str, values: list[Row], p_dates: Iterable[str]) -> dict
     return {p_date: users.get(p_date, 0 if listed[p_date] < MOST_COMMON else None) for p_date in p_dates}
 
 
-def _most_common_first(values: list[Row]) -> list[Row]:
-    return sorted(values, key=lambda row: (-row["users"], row["value"]))
+def _most_common_first(run: Run, values: list[Row]) -> list[Row]:
+    """Without those that were stored before their tag became private."""
+    private = Lineage(run.project).private
+    return sorted((row for row in values if row["tag"] not in private), key=lambda row: (-row["users"], row["value"]))
 
 
 def _parsed(entry: Row) -> Row:

@@ -43,7 +43,7 @@ def user(viewer: ViewerDep, id: Id = "", lead: Id = "", day: Day = None) -> Resp
     if id and project.live_tags and viewer.may_read("realtime_sync"):
         found |= _live(project, id)
     shown = {"id": id, "chosen": lead, "day": day, "tags": project.tags, "history_days": HISTORY_DAYS}
-    return page(viewer.request, "user", **shown, **found)
+    return page(viewer.request, "user", hidden=viewer.hidden_tags, **shown, **found)
 
 
 def _history(run: Run, id: str, last: date | None, with_tags: bool, scorers: tuple[str, ...]) -> dict[str, Any]:
@@ -56,11 +56,11 @@ def _history(run: Run, id: str, last: date | None, with_tags: bool, scorers: tup
     days = recent(profile) if with_tags else []
     profiles, has_days = rows_on(run, profile, days, user_id=id), bool(days)
     for scorer in scorers:
-        table = ScorerTables(run.project, scorer).results.name
+        table, score = ScorerTables(run.project, scorer).results.name, run.project.scorers[scorer].label.score
         if days := recent(table):
             has_days = True
-            rows = run.warehouse.rows("ui/leads_of.sql", table=table, days=days, id=id, limit=MOST_ROWS)
-            rows.sort(key=lambda row: (row["p_date"], row["probability"]), reverse=True)
+            rows = run.warehouse.rows("ui/leads_of.sql", table=table, days=days, id=id, limit=MOST_ROWS, score=score)
+            rows.sort(key=lambda row: (row["p_date"], row[score]), reverse=True)
             for row in explained(run, scorer, rows):
                 graded.setdefault((scorer, row["user_id"] == id), {}).setdefault(row["id"], []).append(row)
     for history in (history for leads in graded.values() for history in leads.values()):

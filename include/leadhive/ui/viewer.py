@@ -12,6 +12,7 @@ from fastapi import Depends, HTTPException, Request
 from itsdangerous import BadSignature, URLSafeTimedSerializer
 
 from leadhive.airflow_db import team_of
+from leadhive.config.lineage import Lineage
 from leadhive.config.loader import load_project
 from leadhive.errors import LeadhiveError
 from leadhive.ui.background_reads import Loader, in_session
@@ -46,6 +47,11 @@ class Viewer:
     def may_export(self) -> bool:
         """Whoever can trigger an export can get any column, so the pages keep none from them."""
         return self.may_trigger("export_audience")
+
+    @property
+    def hidden_tags(self) -> set[str]:
+        private = Lineage(self.project).private
+        return set() if not private or self.may_export else private
 
     def must_read(self, *any_of: str) -> None:
         if not any(map(self.may_read, any_of)):

@@ -23,6 +23,7 @@ SCRATCH_PREFIX = "leadhive_scratch_"
 _TOKEN_TIME = "%Y%m%d%H%M%S%f"
 _LOGGED_LINE_LENGTH = 400
 _LOGGED_LINES = 200
+_HIDDEN = "-- not shown, since it may hold values of a private tag"
 
 Row = dict[str, Any]
 
@@ -54,6 +55,8 @@ class Warehouse:
         self.functions: set[str] = set()
         # Each text that these templates have been rendered to.
         self.watched: dict[str, list[str]] = {}
+        # Set once a statement may hold a private tag's values. From then on, only the templates' names are logged.
+        self.hides_statements = False
         self._overrides = overrides
         self._scratch_tables: list[str] = []
         self.tune({**self.dialect.session_settings, **self.dialect.required_settings})
@@ -78,7 +81,7 @@ class Warehouse:
         query = Query(render(template, self._overrides, dialect=self.dialect, **variables))
         inner = [value.template for value in variables.values() if isinstance(value, Query)]
         query.template = f"{template} ({', '.join(inner)})" if inner else template
-        self.watched.get(template, []).append(query)
+        self.watched.get(template, []).append(_HIDDEN if self.hides_statements else query)
         return query
 
     def is_replaced(self, template: str) -> bool:
@@ -110,6 +113,11 @@ class Warehouse:
             # Hive names the columns of SELECT * as table.column.
             names = [re.sub(r"^\w+\.(?=\w+$)(?!\d+$)", "", column[0]) for column in cursor.description or []]
             yield names, iter(cursor.fetchmany, []) if names else iter([])
+
+    def first_kind(self, sql: str) -> str:
+        """The type of a query's first column, without its size."""
+        with self._statement(sql) as cursor:
+            return str(cursor.description[0][1]).removesuffix("_TYPE").lower()
 
     def cancel_earlier(self, operation: str) -> Cancel:
         """Cancels a statement that another session left running."""
@@ -194,7 +202,7 @@ class Warehouse:
     @contextmanager
     def _statement(self, sql: str, on_start: Callable[[str], object] | None = None) -> Iterator[Any]:
         name = sql.template if isinstance(sql, Query) else "The statement"
-        log.info("Running %s:\n%s", name, shorten(sql))
+        log.info("Running %s:\n%s", name, _HIDDEN if self.hides_statements else shorten(sql))
         started = time.monotonic()
         with self.client.statement(str(sql), name, on_start) as cursor:
             yield cursor

@@ -7,9 +7,11 @@ from functools import cached_property
 
 from leadhive.config.base import suggest
 from leadhive.config.days import end_of, last_ended_day
+from leadhive.config.expressions import Expression
 from leadhive.errors import LeadhiveError, NotEnoughDataError
 from leadhive.warehouse.completeness import missing_sign
 from leadhive.warehouse.run import Run
+from leadhive.warehouse.server_errors import SqlError
 from leadhive.warehouse.session import Query, new_token
 from leadhive.warehouse.tables import Column, Layout, Table, describe, ensure, own_tables, partitions
 from leadhive.warehouse.writing import overwrite, read
@@ -40,6 +42,28 @@ class SourceTable:
         """The type of a column that the YAML names under `key`."""
         self._require(self.layout, column, key)
         return self.layout.kinds[column]
+
+    def type_of(self, of: str | Expression, key: str) -> str:
+        """The whole type, of an expression too. An expression's decimals count as doubles."""
+        if isinstance(of, str):
+            self._require(self.layout, of, key)
+            return self.layout.types[of]
+        day = self._run.day
+        query = self._warehouse.render(
+            "warehouse/compile.sql", rows=self.between(day, day), value=of.on(day).sql, condition="TRUE"
+        )
+        try:
+            kind = self._warehouse.first_kind(query)
+        except SqlError as error:
+            raise LeadhiveError(f"{key}: the server refuses this SQL: {str(error).partition(' failed: ')[2]}") from None
+        return {"decimal": "double", "varchar": "string", "char": "string"}.get(kind, kind)
+
+    def history(self, day: date) -> Query:
+        """Every row up to a run's day, before the source's own `where`."""
+        unfiltered, last = self.source.model_copy(update={"where": None}), self.source.day_for(day)
+        return self._warehouse.render(
+            "sources/events.sql", source=unfiltered, first=self.source.history_from, last=last
+        )
 
     def days(self, first: date | None = None, last: date | None = None) -> set[date]:
         """The days that have a partition or, where the day is an ordinary column, a row."""

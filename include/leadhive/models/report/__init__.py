@@ -19,14 +19,16 @@ def heat_map(matrix: Mapping[str, Mapping[str, float | None]]) -> Markup:
     return Markup(_ENVIRONMENT.get_template("heat_map.html").render(matrix=matrix))
 
 
-def report_section(metadata: Metadata, counts: Sequence[Mapping[str, Any]] = ()) -> str:
+def report_section(metadata: Metadata, counts: Sequence[Mapping[str, Any]] = (), private: Sequence[str] = ()) -> str:
     """`counts` are the grade counts of a day that the model scored. They take the place of the sample's figures."""
     per_grade = [row for row in counts if row["holdout_leads"]]
     shown = {"day": per_grade[0]["p_date"] if per_grade else None, "conversion": conversion}
     shown["per_grade"] = counts if per_grade else metadata.evaluation.conversion
     plots = {"charts": charts.of_model(metadata), "heat_map": heat_map(metadata.correlation)}
-    return _ENVIRONMENT.get_template("section.html").render(model=metadata, **plots, **shown)
+    return _ENVIRONMENT.get_template("section.html").render(model=metadata, private=private, **plots, **shown)
 
 
-def report_html(metadata: Metadata, counts: Sequence[Mapping[str, Any]] = ()) -> str:
-    return _ENVIRONMENT.get_template("page.html").render(model=metadata, section=report_section(metadata, counts))
+def report_html(metadata: Metadata, counts: Sequence[Mapping[str, Any]] = (), private: Sequence[str] = ()) -> str:
+    return _ENVIRONMENT.get_template("page.html").render(
+        model=metadata, section=report_section(metadata, counts, private)
+    )

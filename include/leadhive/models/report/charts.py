@@ -49,6 +49,10 @@ def of_model(metadata: Metadata) -> dict[str, Markup]:
         "Lift": (found.lift, [(0.0, 1.0), (1.0, 1.0)], "Share of leads, best first", "Times the base rate"),
         "Calibration": (found.calibration, diagonal, "Predicted", "Converted"),
     }
+    if found.deciles:
+        highest = max(map(max, found.deciles))
+        curves["Share of the total"] = (found.gains, diagonal, "Share of leads, best first", "Share of the real amount")
+        curves["By tenth"] = (found.deciles[::-1], [(0.0, 0.0), (highest, highest)], "Predicted", "Real")
     charts = {title: _curve(*curve) for title, curve in curves.items() if curve[0]}
     return charts | {"Importance": _bars(dict(list(metadata.importance.items())[:MOST_IMPORTANT]))}
 
