@@ -50,7 +50,7 @@ SORT_ARRAY(ARRAY(
 {% endfor %}
         ranked.lh_top
     FROM (SELECT id, lh_top FROM {{ strongest }}) AS ranked
-    JOIN {{ table | table }} AS given ON given.id = ranked.id
+    JOIN (SELECT * FROM {{ table | table }}) AS given ON given.id = ranked.id
 ) AS joined
 {% endset %}
 SELECT

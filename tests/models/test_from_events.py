@@ -40,7 +40,7 @@ def configure(team, table, label=EACH_DAY, sources=None, **scorer):
     team.configure(
         start_date=str(DAY),
         sources={"orders": orders, **(sources or {})},
-        population="orders",
+        population=None if sources else "orders",
         scorers={"scoring": {"source": "population", "label": label, "features": features, "trend": None, **scorer}},
     )
     leads = Leads(team.on(DAY), "scoring")
@@ -155,7 +155,7 @@ def test_an_amount_is_published_and_a_planted_future_changes_nothing(team, given
     )
     runs = []
     for name, rows in {
-        "past": orders[ages(orders, DAY) >= 0],
+        "past": orders[ages(orders, DAY) >= 0].reset_index(drop=True),
         "planted": pd.concat([orders, planted], ignore_index=True),
     }.items():
         leads = configure(team, given(name, rows), label, scoring="auto")
@@ -210,7 +210,7 @@ def test_an_amount_from_a_column_may_be_below_zero_and_ranks_a_list(team, given)
     assert worth["value"].to_numpy() == pytest.approx(leads["seats"] * 100 - 1000, abs=400)
     assert (worth["value"].min() < 0, worth["grade"].notna().all()) == (True, True)
     held_out = worth[worth["split"] == "holdout"]
-    ((error,),) = team.values("worth_model", DAY, "mae")
+    ((error,),) = team.values("worth_model", None, "mae")
     assert error == pytest.approx((held_out["value"] - held_out["amount"]).abs().mean(), rel=1e-4)
     best = worth.assign(product=worth["value"] * chances["probability"]).sort_values(
         ["product", "id"], ascending=[False, True]

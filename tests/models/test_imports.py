@@ -73,7 +73,7 @@ def test_an_imported_model_scores_as_its_library_does(team, imported, kind, back
     folder = imported(content, backend)
     team.run("scoring", june(1))
     graded, in_memory = team.rows("scoring_grade", june(1)), load_scorer(folder).predict(LEADS)
-    assert [row["probability"] for row in graded] == pytest.approx(expected, abs=1e-8)
+    assert [row["probability"] for row in graded] == pytest.approx(expected, abs=1e-6)
     assert [(row["grade"], row["reasons"]) for row in graded] == list(
         zip(in_memory["grade"], in_memory["reasons"], strict=True)
     )

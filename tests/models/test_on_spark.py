@@ -17,7 +17,6 @@ from tests.support.leads import by_day, config, leads
 from tests.support.team import june
 
 SEGMENTS = [f"segment {number}" for number in range(40)]
-ON_A_CLUSTER = [pytest.mark.full, pytest.mark.slow]
 
 
 @pytest.fixture
@@ -81,7 +80,7 @@ def test_stopping_the_task_stops_the_job(team, on_spark):
             return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
 
     with command.start("run", "scoring", "--day", june(1)) as run:
-        command.eventually(lambda: any(map(is_fitting, psutil.Process(run.pid).children(recursive=True))))
+        command.eventually(lambda: run.poll() or any(map(is_fitting, psutil.Process(run.pid).children(recursive=True))))
         job = psutil.Process(run.pid).children(recursive=True)
         assert sum("CoarseGrainedExecutorBackend" in " ".join(each.cmdline()) for each in job) == 2
         run.terminate()

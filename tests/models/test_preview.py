@@ -31,7 +31,7 @@ def test_a_preview_tells_what_a_run_then_does_and_changes_nothing(team, given):
     team.configure(**config(table, features={"visits": {"sql": "ROUND(visits)", "type": "number"}}))
     first = team.run("scoring", june(1))["train"]["model_version"]
     before, stored = pd.DataFrame(team.rows("scoring_grade", june(1))), everything_stored(team)
-    team.configure(**config(table, score_where="lead_id <> '00007'"))
+    team.configure(**config(table, score_where="lead_id <> '00000'"))
     found = preview(team.on(june(9)), "scoring")
     assert everything_stored(team) == stored
 

@@ -2,6 +2,7 @@
 
 import io
 import math
+import warnings
 import zipfile
 from typing import Any
 
@@ -35,7 +36,9 @@ def is_skops(content: bytes) -> bool:
 
 def load_skops(content: bytes) -> Any:
     try:
-        import skops.io
+        # It looks for names in every loaded module, and Airflow's old modules warn of each.
+        with warnings.catch_warnings(action="ignore"):
+            import skops.io
     except ImportError:
         raise LeadhiveError("A skops file needs leadhive's `models` extra.") from None
     try:

@@ -42,10 +42,11 @@ Comparison = dict[str, Any]
 
 def preview(run: Run, scorer: str) -> Comparison:
     """Without a day in the params, it takes the latest published one."""
-    table, registry = ScorerTables(run.project, scorer).results.name, Registry(run, scorer)
+    table = ScorerTables(run.project, scorer).results.name
     if not run.params.get("day"):
         run = replace(run, day=max((day for day in published_days(run, table) if day <= run.day), default=run.day))
     leads, before = _aside(run, scorer), None
+    registry = Registry(run, scorer, leads)
     if published := read_published(run, table, run.day):
         (used,) = run.warehouse.rows("models/model_of_day.sql", table=table, day=run.day)
         before = registry.load(used["model_version"])

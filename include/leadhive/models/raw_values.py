@@ -41,7 +41,11 @@ class RawFeature:
     def columns(self) -> list[str]:
         """The names under which its value may come."""
         own = self.feature.of or self.feature.days_since
-        return [own] if own and not self.feature.source else [self.name, *filter(None, [self.feature.tag])]
+        return (
+            [own]
+            if own and not self.feature.source
+            else list(dict.fromkeys([self.name, self.feature.tag or self.name]))
+        )
 
     def values(self, column: Sequence[Any] | pd.Series, day: date) -> tuple[list[Value], np.ndarray | None]:
         """Each distinct value is worked out once: the results, and which of them each row has if not its own."""

@@ -47,8 +47,9 @@ class Decision:
 
 
 class Registry:
-    def __init__(self, run: Run, scorer: str) -> None:
+    def __init__(self, run: Run, scorer: str, leads: Leads | None = None) -> None:
         self.scorer = scorer
+        self._leads = leads
         self._run = run
         self._warehouse = run.warehouse
         self._tables = ScorerTables(run.project, scorer)
@@ -56,7 +57,7 @@ class Registry:
     @cached_property
     def config(self) -> str:
         """The hash of the training config, by which versions are named."""
-        project, leads = self._run.project, Leads(self._run, self.scorer)
+        project, leads = self._run.project, self._leads or Leads(self._run, self.scorer)
         full, first = (
             config_hash(project, self.scorer, leads.dated, leads.tags_by_feature, with_tag_sources=each)
             for each in (True, False)

@@ -12,8 +12,8 @@ SMALLEST_SHARE = 0.01
 SCREENED_ROWS = 50_000
 # With a weaker rank correlation, the direction may be chance, or may turn.
 _CLEAR_CORRELATION = 0.1
-# These features are much alike, so with few rows deeper trees learn noise.
-_FEW_ROWS, _SHALLOW = 50_000, {"max_depth": 3}
+# These features are much alike, so with few rows one tree's choice among them is mostly luck. Several even that out.
+_FEW_ROWS, _BAGGED = 50_000, {"num_parallel_tree": 4, "subsample": 0.5, "colsample_bytree": 0.3}
 
 
 def settings_for(train: Sample, derived: Mapping[str, EventFeature]) -> algorithms.Restraints:
@@ -22,7 +22,7 @@ def settings_for(train: Sample, derived: Mapping[str, EventFeature]) -> algorith
     steady = [name for name, each in derived.items() if each.is_steady and some.rows[name].nunique() > 1]
     correlations = some.rows[steady].rank().corrwith(some.rows[some.target].rank())
     directions = {name: 1 if r > 0 else -1 for name, r in correlations.items() if abs(r) >= _CLEAR_CORRELATION}
-    return algorithms.Restraints(directions, _SHALLOW if len(train.rows) < _FEW_ROWS else {})
+    return algorithms.Restraints(directions, _BAGGED if len(train.rows) < _FEW_ROWS else {})
 
 
 def unhelpful(

@@ -20,7 +20,7 @@ def fit_trees(rows: Any, job: dict[str, Any]) -> str:
     # So that the model does not depend on how the files happen to be cut.
     rows = rows.repartition(workers, "id").sortWithinPartitions("id", "features").drop("id")
     kind = SparkXGBRegressor if "objective" in params else SparkXGBClassifier
-    booster = kind(num_workers=workers, enable_categorical=True, verbose=False, **params).fit(rows).get_booster()
+    booster = kind(num_workers=workers, verbose=False, **params).fit(rows).get_booster()
     if best := booster.attr("best_iteration"):
         booster = booster[: int(best) + 1]
     return bytes(booster.save_raw("json")).decode()
@@ -46,6 +46,8 @@ def main(job: dict[str, Any]) -> None:
     from pyspark.sql import SparkSession
 
     spark = SparkSession.builder.getOrCreate()
+    # So that the cause of a failure is among the last lines.
+    spark.sparkContext.setLogLevel("WARN")
     # On Tez, a table's files may be in subfolders.
     rows = spark.read.option("recursiveFileLookup", "true").parquet(job["rows"])
     if (seen := rows.count()) != job["row_count"]:

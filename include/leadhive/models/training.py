@@ -1,7 +1,7 @@
 """Builds a model version from one day's data."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
@@ -39,6 +39,8 @@ class TrainingData:
     day: date
     rows: str
     sample: Sample
+    # Features that the sample has only for the sake of an earlier model.
+    unoffered: Collection[str] = ()
 
 
 def training_data(run: Run, leads: Leads, day: date) -> TrainingData:
@@ -77,7 +79,8 @@ def _draw(run: Run, leads: Leads, rows: str, counts: Mapping[Any, int]) -> Sampl
 def train_version(run: Run, data: TrainingData, name: str, origin: Origin) -> Version:
     leads, scorer, train = data.leads, data.leads.scorer, data.sample.train
     rows, weights = data.sample.rows, data.sample.weights
-    profiles = {feature: profile(rows[feature], weights, type_) for feature, type_ in leads.types.items()}
+    offered = {feature: type_ for feature, type_ in leads.types.items() if feature not in data.unoffered}
+    profiles = {feature: profile(rows[feature], weights, type_) for feature, type_ in offered.items()}
     reasons = {feature: why_useless(found, len(rows), MIN_CATEGORY_ROWS) for feature, found in profiles.items()}
     dropped = {
         feature: "it tells no leads apart" if feature in leads.private else reason
@@ -86,7 +89,7 @@ def train_version(run: Run, data: TrainingData, name: str, origin: Origin) -> Ve
     }
     for feature, reason in dropped.items():
         (log.info if feature in leads.derived else log.warning)("The feature %s is left out: %s.", feature, reason)
-    types = {feature: type_ for feature, type_ in leads.types.items() if feature not in dropped}
+    types = {feature: type_ for feature, type_ in offered.items() if feature not in dropped}
     if not types:
         raise NotEnoughDataError(f"No feature tells the leads of {data.day} apart.")
     classes, restraints = len(scorer.label.classes or ()), algorithms.Restraints()

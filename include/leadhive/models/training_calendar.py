@@ -89,15 +89,14 @@ def _first_day_with_data(run: Run, leads: Leads, registry: Registry, days: list[
 
 def _fit_to_learn_from(run: Run, leads: Leads, registry: Registry, day: date) -> TrainingData:
     """An earlier day may be one that its own run stopped on, so it gets the same checks."""
-    leads = leads.with_derived(
-        leads.others.candidates(day), registry.derived_in_use(day), registry.derived_in_use(run.day)
-    )
+    offered = leads.others.candidates(day)
+    leads = leads.with_derived(offered, registry.derived_in_use(day), registry.derived_in_use(run.day))
     if day != run.day:
         # What was accepted for this run's day says nothing of that one.
         run = replace(run, params={**run.params, "accept": []})
         leads.table.refuse_unfinished([leads.table.source.day_for(day)])
         refuse_shrunken(run, leads.table.name, ScorerTables(run.project, leads.name).results.name, day)
-    data, run = training_data(run, leads, day), replace(run, day=day)
+    data, run = replace(training_data(run, leads, day), unoffered=leads.derived.keys() - offered), replace(run, day=day)
     if not (current := _in_use(run, registry)):
         return data
     rows, model = data.sample.rows, current.metadata
