@@ -1,5 +1,6 @@
 {# Every user or lead of a day, with the list's columns, what ranks them, and whether the filter takes them.
    A comparison with NULL counts as false, so that `not` takes exactly the others. #}
+{% from 'macros/grades.sql' import without_private %}
 {% from 'macros/values.sql' import finite, is_true, list_of, sampled %}
 {% macro best(scorer) -%}
 {{ ('best_' ~ scorer) | identifier }}
@@ -47,7 +48,7 @@ SELECT
     leads.{{ scores[audience.of] }},
 {% endif %}
 {% for name, value in columns.items() %}
-    {{ read(*value) }} AS {{ name | identifier }},
+    {{ without_private(read(*value), private if name == 'reasons' else ()) }} AS {{ name | identifier }},
 {% endfor %}
 {% if explains %}
     {{ 'CASE WHEN leads.grade <> leads.model_grade THEN leads.`override` END' if has_overrides else 'CAST(NULL AS STRING)' }} AS leadhive_rule,

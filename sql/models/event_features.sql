@@ -2,7 +2,7 @@
    Only events that are `youngest` days old or older count, and every window ends there.
    Sums are decimals, so the order of rows cannot change them. #}
 {% from 'macros/days.sql' import day_of %}
-{% from 'macros/values.sql' import as_id, days_from, finite, text %}
+{% from 'macros/values.sql' import as_id, days_from, finite %}
 {% set own_key = as_id(key | identifier, key_type) %}
 {% set age = days_from(day_of(source), 'anchors.leadhive_day' if anchors else day | literal) %}
 {% macro total(column, first, length) -%}
@@ -48,7 +48,7 @@ FROM (
             {{ age }} AS age
 {% for of, only in measures %}
 {% set value = 'CAST(' ~ finite(of | identifier) ~ ' AS DECIMAL(28, 6))' if of else '1' %}
-            , {{ 'CASE WHEN ' ~ text(only[0] | identifier, kinds[only[0]]) ~ ' = ' ~ only[1] | literal ~ ' THEN ' ~ value ~ ' END' if only else value }} AS value_{{ loop.index0 }}
+            , {{ 'CASE WHEN REPLACE(LOWER(CAST(' ~ only[0] | identifier ~ " AS STRING)), ' ', '_') = " ~ only[1] | literal ~ ' THEN ' ~ value ~ ' END' if only else value }} AS value_{{ loop.index0 }}
 {% endfor %}
         FROM ({{ events }}) AS events
 {% if anchors %}

@@ -269,6 +269,21 @@ def test_an_old_day_a_backfill_and_an_implausible_list_send_nothing(sales, team,
     assert crm.rows == as_json(expected)
 
 
+@pytest.mark.full
+def test_a_hold_keeps_the_record_and_a_request_in_doubt_keeps_its_key(sales, team, crm):
+    expected, run = declare(sales, HTTP, top=10), sales.build()
+    crm.script = [lambda: time.sleep(2.5), (401, {})]
+    with pytest.raises(LeadhiveError, match="answered 401"):
+        send(run)
+    declare(sales, HTTP, top=9)
+    send(sales.build())
+    assert crm.rows == as_json(expected)
+    for _ in range(2):
+        with pytest.raises(LeadhiveError, match="has 0 members, and had 9"):
+            send(replace(run, result_of=lambda _: {"members": 0, "rows": 0}))
+        assert record(team) == [("held", 10, 0)]
+
+
 def test_the_manuals_examples_give_the_requests_that_it_shows(tmp_path):
     base = "start_date: 2022-06-01\nsources: {leads: {table: leads, holds: static, id: id}}\n"
     (tmp_path / "a.yml").write_text(

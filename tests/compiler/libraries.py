@@ -11,7 +11,7 @@ from sklearn import ensemble, tree
 
 _CHANCE = np.random.default_rng(7)
 COUNT = 1500
-KINDS_OF_LEAD = ["a", "it's", "北京", "d", "e", "f"]
+KINDS_OF_LEAD = ["a", "it's", "北京", "d d", "e", "f f"]
 # Neighbours in `big` differ by less than a float32 can tell.
 NUMBERS = pd.DataFrame(
     {

@@ -29,7 +29,7 @@ def purchases(count=4000):
             "customer_id": [f"{number:03}" for number in chance.choice(400, count, p=eagerness / eagerness.sum())],
             "day": [str(DAY - timedelta(days=int(back))) for back in chance.integers(-10, 70, count)],
             "dollars": pd.Series(chance.integers(1, 9000, count) / 100).mask(chance.random(count) < 0.05),
-            "channel": chance.choice(["Web shop", "it's"], count),
+            "channel": chance.choice(["Web shop", "web shop", "it's"], count),
         }
     )
 
@@ -75,7 +75,7 @@ def test_the_features_equal_pandas_and_see_nothing_after_their_day(team, given):
         "dollars_of_orders_fading_over_7_days": (seen["dollars"] * 0.5 ** (seen["age"] / 7))
         .groupby(seen["customer_id"])
         .sum(),
-        "orders_with_channel_web_shop_ever": (seen["channel"] == "Web shop").groupby(seen["customer_id"]).sum(),
+        "orders_with_channel_web_shop_ever": (seen["channel"] != "it's").groupby(seen["customer_id"]).sum(),
     }
     pd.testing.assert_frame_equal(
         found[list(expected)].astype(float), pd.DataFrame(expected).astype(float), check_names=False, atol=1e-4
@@ -111,19 +111,21 @@ def test_a_dated_lead_gets_its_companys_row_and_its_events_as_of_its_own_day(tea
     features = {
         "staff": {"source": "companies", "by": "company"},
         "looks": {"from_events": "visits"},
-        "buys": {"from_events": "orders", "by": "id"},
+        "buys": {"from_events": "bought", "by": "id"},
+        "known_for": {"source": "companies", "by": "company", "type": "number", "sql": "DATEDIFF('{{ ds }}', day)"},
     }
     orders = given("orders", {"customer_id": ["a", "a"], "day": ["2022-06-01", "2022-06-02"]})
+    sources["bought"] = sources["visits"] | {"table": orders, "id": "customer_id"}
     settings = {"label": {"event": "orders", "within": 3, "from": "created"}, "source": "leads", "sources": sources}
     found = configure(team, orders, features=features, **settings)
-    columns = ["label", "staff", "visits_ever", "orders_ever"]
+    columns = ["label", "staff", "visits_ever", "bought_ever", "known_for"]
 
     def rows(query):
         return frame_of(team.warehouse, query)[columns].fillna(-1).to_numpy().tolist()
 
     # The order on a's own day is its outcome, so it is never a feature.
-    assert rows(found.to_learn_from(DAY)) == [[1, 10, 2, 1], [0, 20, 2, 0], [0, -1, 0, 0]]
-    assert rows(found.as_of(DAY)) == [[-1, 99, 3, 1], [-1, 99, 2, 0], [-1, 5, 0, 0]]
+    assert rows(found.to_learn_from(DAY)) == [[1, 10, 2, 1, 1], [0, 20, 2, 0, 1], [0, -1, 0, 0, -1]]
+    assert rows(found.as_of(DAY)) == [[-1, 99, 3, 1, 14], [-1, 99, 2, 0, 14], [-1, 5, 0, 0, 13]]
     found.others.refuse_unfit(found.own_rows(DAY), DAY)
     sources["visits"]["allow_missing_days"] = False
     with pytest.raises(LeadhiveError, match="has no data for 15 days from 2022-06-06 on"):

@@ -1,5 +1,7 @@
 """Models of other libraries, imported and then run by the DAG."""
 
+import lightgbm
+import pandas as pd
 import pyarrow as pa
 import pytest
 from scipy.special import expit
@@ -77,6 +79,19 @@ def test_an_imported_model_scores_as_its_library_does(team, imported, kind, back
     assert [(row["grade"], row["reasons"]) for row in graded] == list(
         zip(in_memory["grade"], in_memory["reasons"], strict=True)
     )
+
+
+@pytest.mark.full
+def test_lightgbms_one_hot_names_get_their_spaces_back_and_swapped_classes_are_refused(imported):
+    columns = pd.get_dummies(LEADS[["visits", "kind"]], dtype=float)
+    theirs, swapped = (
+        lightgbm.LGBMClassifier(n_estimators=20, verbose=-1).fit(columns, won)
+        for won in (libraries.WON, 1 - libraries.WON)
+    )
+    found = load_scorer(imported(libraries.file_of(theirs.booster_), mapping={})).predict(LEADS)
+    assert list(found["probability"]) == pytest.approx(theirs.predict_proba(columns)[:, 1], abs=1e-8)
+    with pytest.raises(LeadhiveError, match="ranks these leads backwards"):
+        imported(libraries.file_of(swapped.booster_), mapping={})
 
 
 @pytest.mark.full

@@ -62,7 +62,7 @@ def test_for_training_the_day_in_a_feature_is_each_leads_own(team, given):
         given("leads", rows),
         {"holds": "static", "day": None},
         label={"event": "orders", "within": 1, "from": "created"},
-        features={"age": {"sql": "DATEDIFF('{{ ds }} 00:00:00', born)", "type": "number"}},
+        features={"age": {"sql": "DATEDIFF(TIMESTAMP '{{ ds }} 00:00:00', born)", "type": "number"}},
     )
     orders = given("orders", {"lead_id": ["a"], "p_date": ["2022-06-02"]}, "p_date")
     settings["sources"]["orders"] = {"table": orders, "holds": "events", "id": "lead_id", "day": "p_date"}

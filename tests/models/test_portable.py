@@ -106,6 +106,15 @@ def test_the_dag_predict_and_compile_agree(team, given, seed, settings):
     for given_rows in (dicts, pd.DataFrame(dicts), as_a_form):
         assert_same(scorer.predict(given_rows, DAY), by_dag.assign(grade=by_dag["model_grade"]))
 
+    odd = scorer.predict(
+        [
+            dicts[9] | {"created": "15.01.2022", "typed": "1", "visits": 1, "doubled": 2},
+            as_a_form[9] | {"Typed": "", "Created": ""},
+        ],
+        str(DAY),
+    )
+    assert "created has '15.01.2022', which is not a day as yyyy-mm-dd, and counts as missing." in odd.attrs["warnings"]
+
     query = whole_statement(*read_folder(folder), table, "lead_id", DAY, with_reasons=True)
     by_select = pd.DataFrame(team.warehouse.fetch(f"SELECT * FROM {team.warehouse.scratch(query)}")).sort_values("id")
     assert_same(by_select.rename(columns={"prediction": "probability"}), by_dag)
@@ -133,6 +142,8 @@ def test_a_saved_scorer_grades_a_file_of_new_leads_with_no_server(engines, tmp_p
         found = pd.read_csv(tmp_path / "out.csv", dtype={"id": str})
         assert list(found["id"]) == list(new["LEAD_ID"])
         assert_same(found, expected.loc[new.index])
+    (tmp_path / "new.csv").write_text('visits,channel\n"4,500.50",yes\ntbd,no\n')
+    assert "such as 'tbd'" in leadhive("score", tmp_path / "new.csv", *using, status=2).stderr
     assert not (tmp_path / "unused").exists()
     script = f"import sys, leadhive; leadhive.load_scorer({str(tmp_path / 'saved')!r}).predict([]); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()

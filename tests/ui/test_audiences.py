@@ -78,5 +78,8 @@ def test_only_those_who_may_export_reach_the_sources_columns(site):
     for query in ({"column": "visits"}, {"rank_by": "source.visits"}, {"per": "channel"}):
         assert loaded(viewer, "audience.csv", **query).status_code == 403
     assert loaded(viewer, "audience.csv", field="column:visits", op=">", value="0").status_code == 422
+    assert [
+        site.client(user).get("export", params={"name": f"calls_{DAY}.csv"}).status_code for user in ("viewer", "admin")
+    ] == [403, 200]
     refusal = loaded(site.client(), "audience", field="column:visits", op=">", value="1,5")
     assert "visits needs a number such as 1200 or 0.5" in refusal.text

@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from leadhive.audiences.delivery import delivery_days, is_due
+from leadhive.audiences.delivery import first_delivery, is_due
 from leadhive.audiences.schema import AudienceTables
 from leadhive.models.conversion import difference
 from leadhive.models.leads import Leads
@@ -24,7 +24,13 @@ def effect_of(run: Run, name: str) -> Row:
         results, key = leads.with_labels(run.day), "id" if audience.of == leads.name else "user_id"
     found = {
         row["is_held_back"]: row
-        for row in warehouse.rows("audiences/effect.sql", entered=entered, results=results, key=key)
+        for row in warehouse.rows(
+            "audiences/effect.sql",
+            entered=entered,
+            results=results,
+            key=key,
+            wanted=0 if leads.scorer.label.no_event else 1,
+        )
     }
     listed, held = ((found[group]["won"], found[group]["members"]) if group in found else (0, 0) for group in (0, 1))
     counts = dict(zip(("listed_won", "ever_listed", "held_back_won", "ever_held_back"), (*listed, *held), strict=True))
@@ -35,8 +41,8 @@ def effect_of(run: Run, name: str) -> Row:
 
 def _days_in_use(run: Run, name: str) -> list[date]:
     """Nobody acted on the lists that a backfill made of the days before the first delivery."""
-    delivered = [day for day in delivery_days(run, name) if day <= run.day]
-    first = min(delivered, default=run.day if run.project.audiences[name].to and is_due(run) else date.min)
+    is_first_now = run.project.audiences[name].to and is_due(run)
+    first = first_delivery(run, name) or (run.day if is_first_now else date.min)
     return sorted(
         day for day in published_days(run, AudienceTables(run.project).listed(name).name) if first <= day <= run.day
     )

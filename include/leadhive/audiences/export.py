@@ -80,10 +80,17 @@ def export(run: Run) -> dict[str, Any]:
         report["table"] = target.name
     else:
         file = storage.location(run.project, "exports") / f"{name}_{run.day}.{params['format']}"
+        if any(value.origin == "source" for value in selection.inputs.columns.values()):
+            restriction(run.project, file.name).write_bytes(b"")
         _write_file(run, selection, read(warehouse, listed, {}), [each.name for each in columns], report["rows"], file)
         report["file"] = str(file)
     log.info("Exported %s.", report)
     return report
+
+
+def restriction(project: Project, file: str) -> storage.Location:
+    """It exists if the file has had a source's own columns, which pages hand only to those who may export."""
+    return storage.location(project, "artifacts") / project.database / "_restricted_exports" / file
 
 
 def _own_name(run: Run) -> str:

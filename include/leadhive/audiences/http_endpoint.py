@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -24,8 +24,6 @@ ATTEMPTS = 5
 # A 429 is the server's own pace and no fault, so it may come more often.
 THROTTLED_ATTEMPTS = 20
 TIMEOUT_SECONDS = 60
-# A longer wait is left to the task's next try, which frees the worker.
-LONGEST_WAIT_SECONDS = 300
 # 409 is also the answer to a key whose first request is still being worked on.
 _TRY_AGAIN = (408, 409, 425, 429)
 # These are about the rows. Any other refusal would meet every batch.
@@ -35,19 +33,22 @@ _ABOUT_THE_ROWS = (400, 409, 413, 422)
 class NotYetError(TransientError):
     def __init__(self, connection: str, moment: float) -> None:
         until = datetime.fromtimestamp(moment, UTC)
-        super().__init__(f"{connection} asks for no request before {until:%Y-%m-%d %H:%M:%S} UTC.")
+        super().__init__(f"{connection} asks for no request before {until:%Y-%m-%d %H:%M:%S} UTC. Clear the task then.")
         self.moment = moment
 
 
 class Endpoint:
-    def __init__(self, to: ToHttp) -> None:
+    def __init__(self, to: ToHttp, longest_wait: timedelta) -> None:
+        # Whether a request that was not answered with success may still have been taken.
+        self.is_in_doubt = False
+        self._longest_wait = longest_wait.total_seconds()
         self._name, extras = to.http, airflow_connection(to.http).extra_dejson
         hook = HttpHook("POST", to.http)
         self._session = hook.get_conn({"Content-Type": "application/json"})
         self._url, self._timeout = hook.url_from_endpoint(to.endpoint), float(extras.get("timeout") or TIMEOUT_SECONDS)
 
     def wait_until(self, moment: float) -> None:
-        if (seconds := moment - time.time()) > LONGEST_WAIT_SECONDS:
+        if (seconds := moment - time.time()) > self._longest_wait:
             raise NotYetError(self._name, moment)
         time.sleep(max(seconds, 0))
 
@@ -69,6 +70,7 @@ class Endpoint:
                 answer = f"{status}: {' '.join(response.text[:300].split())}"
             if 200 <= status < 300:
                 return None
+            self.is_in_doubt |= status in (0, 409) or status >= 500
             is_last = attempt >= (THROTTLED_ATTEMPTS if status == 429 else ATTEMPTS)
             if status in _ABOUT_THE_ROWS and (is_last or status not in _TRY_AGAIN):
                 return answer

@@ -49,12 +49,12 @@ class Selection:
 
     def rows(self, since: date | None = None, *, is_ranked: bool = True, keeps_all: bool = False) -> Query:
         """The rows of audience.sql. With `since` they include those who have left, and with `keeps_all` everyone."""
-        earlier = since or (self._day_before() if self._audience.only_new else None)
+        earlier = since or (self._bare._day_before() if self._audience.only_new else None)
         with_left = bool(since) and not self._audience.only_new
         return self._warehouse.render(
             "audiences/audience.sql",
             today=self._ranked(self._run.day, self.inputs.columns, is_ranked, keeps_all=keeps_all or with_left),
-            earlier=self._ranked(earlier, {}, False) if earlier else None,
+            earlier=self._bare._ranked(earlier, {}, False) if earlier else None,
             columns=[*self.inputs.fixed_columns[1:], *self.inputs.columns, *["leadhive_rule"] * self._explains],
             only_new=self._audience.only_new,
             with_left=with_left,
@@ -85,6 +85,11 @@ class Selection:
         query = self._warehouse.render("audiences/in_order.sql", rows=listed, columns=selected, by=order, limit=limit)
         with self._warehouse.stream(query) as (_, batches):
             yield ([row[: len(columns)] for row in batch] for batch in batches)
+
+    @property
+    def _bare(self) -> "Selection":
+        """Who is selected must not depend on the columns that are only shown."""
+        return Selection(self._run, self._audience.model_copy(update={"columns": ()}), self._name)
 
     @property
     def _explains(self) -> bool:
@@ -138,6 +143,7 @@ class Selection:
             per=inputs.value(audience.per) if audience.per else None,
             factors=inputs.factors,
             kinds=kinds,
+            private=Lineage(run.project).private_features(audience.of) if self._explains else (),
             explains=self._explains,
             has_overrides=self._explains
             and "override" in describe(run.warehouse, tables_read(inputs)[audience.of]).types,
@@ -148,7 +154,7 @@ class Selection:
             same_leads={scorer: published[scorer] for scorer in inputs.names("same")},
             best_leads={scorer: best_lead(run, scorer, day) for scorer in inputs.names("best")},
             left_out=[
-                (Selection(run, other, name)._ranked(day, {}, False), other.of == audience.of)
+                (Selection(run, other, name)._bare._ranked(day, {}, False), other.of == audience.of)
                 for name, other in left_out.items()
             ],
         )

@@ -18,7 +18,7 @@ from pydantic import BaseModel
 from leadhive.audiences.http_endpoint import Endpoint, NotYetError, request_body
 from leadhive.audiences.parcel import Parcel, Receipt
 from leadhive.config.destinations import ToHttp
-from leadhive.errors import LeadhiveError, TransientError
+from leadhive.errors import LeadhiveError
 
 log = logging.getLogger(__name__)
 
@@ -49,8 +49,8 @@ def send(parcel: Parcel, to: ToHttp, receipt: Receipt) -> None:
     if progress.is_done:
         log.warning("Nothing is sent: %s has had %s rows of this day already.", to.http, f"{progress.rows_sent:,}")
         return
-    endpoint, refusal, refusals = Endpoint(to), "", 0
-    if progress.is_void:
+    endpoint, refusal, refusals = Endpoint(to, parcel.run.project.task_timeout / 2), "", 0
+    if was_void := progress.is_void:
         _write_requests(parcel, to)
         progress = Progress(is_void=False, not_before=progress.not_before)
         save()
@@ -74,7 +74,7 @@ def send(parcel: Parcel, to: ToHttp, receipt: Receipt) -> None:
         if progress.refused:
             raise LeadhiveError(f"{to.http} refused {receipt.rows_refused:,} rows. It last answered {refusal}")
     except LeadhiveError as error:
-        progress.is_void = not progress.rows_sent and not isinstance(error, TransientError)
+        progress.is_void = was_void and not (progress.rows_sent or endpoint.is_in_doubt)
         progress.not_before = error.moment if isinstance(error, NotYetError) else time.time()
         save()
         raise

@@ -66,6 +66,10 @@ def divert_library_output(name: str) -> None:
     with log_file.open("a") as log:
         os.dup2(log.fileno(), 1)
         os.dup2(log.fileno(), 2)
+    show_warnings()
+
+
+def show_warnings() -> None:
     logging.getLogger("leadhive").addHandler(_Warnings(logging.WARNING))
 
 

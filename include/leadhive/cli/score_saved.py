@@ -12,6 +12,8 @@ from leadhive.errors import LeadhiveError
 if TYPE_CHECKING:
     from leadhive.files import ReadOptions
 
+TEXTS = ("string", "varchar", "char")
+
 
 def score_saved(
     file: Path,
@@ -24,37 +26,48 @@ def score_saved(
 ) -> None:
     import pandas as pd
     import pyarrow as pa
+    import pyarrow.compute as pc
 
-    from leadhive.cli.scorer_from_file import find_id
+    from leadhive.cli.scorer_from_file import find_id, where_ids_come_from
     from leadhive.files import read_table
+    from leadhive.files.spelling import without_missing
     from leadhive.models import wording
     from leadhive.models.portable import PortableScorer, read_folder
 
+    console.show_warnings()
     version, usage = read_folder(model)
     scorer = PortableScorer(version, usage)
-    texts: list[str] = []
-    # Among a few leads, a category may look like numbers, or like yes and no. Then the file is read again.
-    for _ in range(2):
-        with read_table(file, id_column=id_column, text_columns=texts, options=reading) as table:
-            if not 0 < table.rows <= most_rows:
-                raise LeadhiveError(f"{file.name} has {table.rows:,} rows. It needs one, and may have {most_rows:,}.")
-            rows, columns = table.to_arrow(), scorer.match(table.schema.names)
-        texts = [columns[name] for name in scorer.text_columns if not pa.types.is_string(rows[columns[name]].type)]
-        if not texts:
-            break
-    leads = rows.select(list(dict.fromkeys(columns.values()))).to_pandas(types_mapper=pd.ArrowDtype)
-    results = scorer.predict(leads, day)
-    id_name = table.column(id_column) if id_column else find_id(rows, "")
+    # Among a few leads, a category may look like numbers, or like yes and no.
+    typed = [each for each in scorer.features if each.kind not in TEXTS and (each.kind or each.is_number)]
+
+    def to_infer(names: list[str]) -> list[str]:
+        return [column for name, column in scorer.match(names).items() if any(each.name == name for each in typed)]
+
+    with read_table(file, id_column=id_column, to_infer=to_infer, options=reading) as table:
+        if not 0 < table.rows <= most_rows:
+            raise LeadhiveError(f"{file.name} has {table.rows:,} rows. It needs one, and may have {most_rows:,}.")
+        rows, columns = table.to_arrow(), scorer.match(table.schema.names)
+    for feature in (each for each in typed if each.kind and not each.feature.missing):
+        if (
+            pa.types.is_string((column := rows[columns[feature.name]]).type)
+            and without_missing(pc.unique(column)).drop_null()
+        ):
+            # One such cell keeps the reader from settling how the others are spelled.
+            header = table.headers[columns[feature.name]]
+            odd = [each for each in pc.unique(column).drop_null().to_pylist() if not any(map(str.isdigit, each))]
+            example = f", such as {odd[0]!r}" if odd else ""
+            raise LeadhiveError(
+                f'{file.name}: "{header}" has cells that are no {feature.kind}{example}. Correct or empty them.'
+            )
+    results = scorer.predict(
+        rows.select(list(dict.fromkeys(columns.values()))).to_pandas(types_mapper=pd.ArrowDtype), day
+    )
+    id_name = table.column(id_column) if id_column else find_id(rows.drop_columns(list(set(columns.values()))), "")
     ids = rows[id_name].cast(pa.string()).to_pylist() if id_name else list(map(str, range(1, len(rows) + 1)))
     graded.write(
         {"id": ids, **results.to_dict("list")}, rows, table.headers, wording.yes_or_no_features(version.metadata)
     )
-    unread = (
-        f"Warning: {table.headers[columns[name]]!r} has text such as {text!r}, which counts as missing."
-        for name, text in scorer.unreadable(leads).items()
-    )
-    for note in (*table.notes, *unread):
-        console.tell(note)
+    console.tell("\n".join([*table.notes, where_ids_come_from(table, id_name)]))
     counts = ", ".join(
         f"{leads:,} {grade}" for grade, leads in sorted(Counter(results.get("grade", results.get("class"))).items())
     )

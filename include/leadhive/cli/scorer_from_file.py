@@ -61,9 +61,13 @@ def infer(
 
 
 def tell_inferred(table: FileTable, found: Inferred) -> None:
-    ids = f'Ids come from "{table.headers[found.id]}".' if found.id else "There is no id column, so rows are numbered."
+    ids = where_ids_come_from(table, found.id)
     left_out = (f'"{header}" {reason}, so it is left out.' for header, reason in found.left_out.items())
     console.tell("\n".join([*table.notes, ids, *left_out]))
+
+
+def where_ids_come_from(table: FileTable, column: str | None) -> str:
+    return f'Ids come from "{table.headers[column]}".' if column else "There is no id column, so rows are numbered."
 
 
 def _add(found: Inferred, name: str, header: str, feature: dict[str, Any]) -> None:

@@ -116,7 +116,11 @@ def _categories(header: Fields, tail: str) -> dict[int, Categories]:
     declared = re.search(r"^\[categorical_feature: ([\d,]+)\]$", tail, re.MULTILINE)
     in_use = [place for place, info in enumerate(header["feature_infos"].split()) if info != "none" and info[0] != "["]
     positions = sorted(map(int, declared[1].split(","))) if declared else in_use
-    if len(positions) != len(lists) or not all(type(name) in (str, int) for names in lists for name in names):
+    codes = [header["feature_infos"].split()[place].replace("none", "-1").split(":") for place in positions]
+    do_fit = len(positions) == len(lists) and all(
+        max(map(int, used)) < len(names) for used, names in zip(codes, lists, strict=True)
+    )
+    if not do_fit or not all(type(name) in (str, int) for names in lists for name in names):
         raise LeadhiveError(
             "The file does not say which feature each list of categories belongs to. Train with every categorical "
             "feature as an unordered pandas category of texts or whole numbers, or with none as one."

@@ -145,7 +145,7 @@ def categories_of(fitted: Any) -> dict[int, Categories]:
     lists = fitted._preprocessor.named_transformers_["encoder"].categories_
     for position, names in zip(np.flatnonzero(fitted.is_categorical_).tolist(), lists, strict=True):
         known = [name for name in names.tolist() if name == name]
-        if not all(isinstance(name, str) or (name is not None and name == int(name)) for name in known):
+        if not all(isinstance(name, str) or (type(name) in (int, float) and name == int(name)) for name in known):
             raise LeadhiveError("A category must be a text or a whole number, and a missing one NaN.")
         found[position] = tuple(name if isinstance(name, str) else int(name) for name in known)  # type: ignore[assignment]
     return found

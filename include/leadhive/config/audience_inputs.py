@@ -51,7 +51,9 @@ class AudienceInputs:
         fixed = ["rank", *self.fixed_columns]
         for name in filter(None, [self.audience.per, *self.audience.columns]):
             value = self.value(name)
-            if name not in fixed and value not in found.values():
+            if value.origin == "profiles" and name in self._tags and name in fixed:
+                found[f"tag_{name}"] = value
+            elif name not in fixed and value not in found.values():
                 is_taken = name != value.name and (value.name in fixed or self.value(value.name) != value)
                 found[f"source_{value.name}" if is_taken else value.name] = value
         return found
@@ -70,8 +72,8 @@ class AudienceInputs:
     @cached_property
     def factors(self) -> list[Value]:
         """Their product ranks the members."""
-        own = {self.audience.of: self.fixed_columns[-1]}
-        return [self.value(own.get(name, name)) for name in self.audience.rank_by]
+        own, of = Value("leads", self.fixed_columns[-1]), self.audience.of
+        return [own if self.is_of_leads and name == of else self.value(name) for name in self.audience.rank_by]
 
     @cached_property
     def values(self) -> list[Value]:

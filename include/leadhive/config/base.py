@@ -59,10 +59,12 @@ def on_day_of(sql: str, expression: str) -> str:
     """For rows that each have a day of their own, which `expression` gives."""
 
     def filled(quoted: re.Match[str]) -> str:
-        parts = _DAY.split(quoted[0])
-        return "CONCAT(" + f"', {expression}, '".join(parts) + ")" if len(parts) > 1 else quoted[0]
+        if len(parts := _DAY.split(quoted["text"])) == 1:
+            return quoted[0]
+        text = "CONCAT(" + f"', {expression}, '".join(parts) + ")"
+        return f"CAST({text} AS {quoted['type']})" if quoted["type"] else text
 
-    return _QUOTED.sub(filled, sql)
+    return re.sub(rf"(?i)(?:\b(?P<type>date|timestamp)\s*)?(?P<text>{_QUOTED.pattern})", filled, sql)
 
 
 def reads_day(sql: str | None) -> bool:

@@ -1,10 +1,10 @@
 """What each tag is made from."""
 
+import re
 from collections.abc import Iterable
 from functools import cached_property
 from graphlib import TopologicalSorter
 
-from leadhive.config.expressions import columns_if_plain
 from leadhive.config.project import Project
 from leadhive.config.tags import Attribute, Computed, Live, Mined, Rule, Statistic
 
@@ -77,13 +77,14 @@ class Lineage:
             tag for name, tag in self._tags.items() if name in self.private and isinstance(tag, Attribute | Statistic)
         )
         operands = [tag.of for tag in tags if tag.source == source and tag.of]
-        return {name for of in operands for name in ([of] if isinstance(of, str) else columns_if_plain(of.sql))}
+        return {name for of in operands for name in ([of] if isinstance(of, str) else _words(of.sql))}
 
     def private_features(self, scorer: str) -> list[str]:
         project, found = self._project, []
         for name, feature in project.scorers[scorer].features.items():
             hidden = self.private_columns(feature.source or project.source_of(scorer))
-            if hidden & {feature.of, *feature.names} or self.private & {feature.tag, *feature.names}:
+            words = {feature.days_since, *_words(feature.sql)}
+            if hidden & {feature.of, *words} or self.private & {feature.tag, *words}:
                 found.append(name)
         return found
 
@@ -97,3 +98,9 @@ class Lineage:
     def base_tags(self) -> list[str]:
         """The tags that need neither a model nor a stream."""
         return [name for name in self._tags if not self.scorers(name) and not self.live_tags(name)]
+
+
+def _words(sql: str | None) -> set[str]:
+    """Whatever may be a name, in SQL of any kind. For privacy, too many are better than too few."""
+    words = re.findall(r"`([^`]*)`|(\w+)", (sql or "").lower())
+    return {(quoted or plain).removeprefix("leadhive_tag_") for quoted, plain in words}

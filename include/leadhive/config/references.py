@@ -4,7 +4,7 @@ from collections.abc import Collection
 from graphlib import CycleError
 
 from leadhive.config.audience_inputs import AudienceInputs
-from leadhive.config.base import BadKeyError, suggest
+from leadhive.config.base import BadKeyError, reads_day, suggest
 from leadhive.config.destinations import ToTable
 from leadhive.config.lineage import PROBABILITY_SUFFIX, Lineage
 from leadhive.config.project import POPULATION, Project
@@ -107,6 +107,11 @@ def _check_scorer(project: Project, lineage: Lineage, name: str) -> None:
             raise BadKeyError(
                 key, "a population of events has no columns: use tags or from_events, and a tag or an each_day label."
             )
+        if any(
+            feature.by not in (None, "user_id", project.user_column(source_name))
+            for feature in scorer.features.values()
+        ):
+            raise BadKeyError(key, "a population of events has only its users' ids, so `by` can name nothing else.")
     for tag in scorer.tags:
         _known(key, tag, project.tags, "tag")
         _needs_user(project, key, source_name)
@@ -131,7 +136,8 @@ def _check_scorer(project: Project, lineage: Lineage, name: str) -> None:
             )
         if source.holds == "current" and not label.is_each_day:
             raise BadKeyError(f"{key}.label.from", f"{source_name} has no history to read a lead's first day from.")
-        learns_from_kept_days = source.holds == "current" or (scorer.tags and not label.is_each_day)
+        holds = [project.sources[each].holds for each in (source_name, *scorer.other_sources)]
+        learns_from_kept_days = "current" in holds or (lineage.may_read(name) and not label.is_each_day)
         needed = (label.within or 0) + project.sources[label.event].lag_days + scorer.retrain_every + 1
         if learns_from_kept_days and (project.retention_days or needed) < needed:
             raise BadKeyError(
@@ -147,6 +153,8 @@ def _check_other_source(project: Project, key: str, feature: Feature, has_own_da
             raise BadKeyError(key, f"{name} holds {holds}. `from_events` is for events, and `source` for all others.")
         if holds == "current" and has_own_days:
             raise BadKeyError(key, f"{name} has no history to read a lead's first day from.")
+        if holds == "static" and has_own_days and reads_day(feature.sql):
+            raise BadKeyError(key, f"the rows of {name} have no day, so {{{{ ds }}}} cannot be each lead's own.")
 
 
 def _check_audiences(project: Project) -> None:

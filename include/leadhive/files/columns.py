@@ -27,8 +27,8 @@ class TextColumn:
 class InferredColumn(TextColumn):
     """A column of text, which becomes numbers, dates or truth values if every cell is one."""
 
-    def __init__(self) -> None:
-        self._candidates: list[Spelling] = [Numbers(), Truths(), Dates()]
+    def __init__(self, *, stays_text: bool = False) -> None:
+        self._candidates: list[Spelling] = [] if stays_text else [Numbers(), Truths(), Dates()]
         self._present = 0
 
     def observe(self, values: pa.Array, rows: pa.Array) -> None:

@@ -1,7 +1,7 @@
 """A user's file as a typed table."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -66,15 +66,21 @@ def read_table(
     *,
     id_column: str | None = None,
     text_columns: Sequence[str] = (),
+    to_infer: Callable[[list[str]], Collection[str]] = list,
     options: ReadOptions = DEFAULT_OPTIONS,
 ) -> Iterator[FileTable]:
-    """Reads a delimited text file, a workbook or a Parquet file. The table is usable inside the `with` block."""
+    """Reads a delimited text file, a workbook or a Parquet file. The table is usable inside the `with` block.
+
+    `to_infer` chooses, among all names, the columns of text that may become another type.
+    """
     with empty_cells() as cells:
         with blamed_on(path.name, cells.notes):
             read_cells(cells, path, options, table_layout)
             headers = name_columns(cells.headers)
+            inferred = to_infer(list(headers))
             columns: dict[str, TextColumn] = {
-                name: TypedColumn() if cells.typed else InferredColumn() for name in headers
+                name: TypedColumn() if cells.typed else InferredColumn(stays_text=name not in inferred)
+                for name in headers
             }
             columns |= {find_column(headers, typed): TextColumn() for typed in text_columns}
             ids = IdColumn()

@@ -34,7 +34,7 @@ class EventFeature(BaseModel, frozen=True):
     of: str | None = None
     # None is all history. For `decayed`, it is the half-life.
     window: int | None = None
-    # A column and a value that the events must have.
+    # A column and a value that the events must have, in lower case and with _ for a space.
     only: tuple[str, str] | None = None
 
     @property
@@ -52,11 +52,11 @@ class EventFeature(BaseModel, frozen=True):
         what += "_with_{}_{}".format(*map(as_name, self.only)) if self.only else ""
         when = f"in_the_last_{self.window}_days" if self.window else "ever"
         name = prefix + _NAMES[self.aggregate].format(events=events, what=what, when=when, window=self.window)
-        # Values that differ only in case or punctuation must not share a name, or an older model would read another.
+        # Values that differ only in punctuation must not share a name, or an older model would read another.
         is_exact = (
             len(name) <= _LONGEST_NAME
             and name[0].isalpha()
-            and (not self.only or as_name(self.only[1]) == self.only[1].lower().replace(" ", "_"))
+            and (not self.only or as_name(self.only[1]) == self.only[1])
         )
         return (
             name

@@ -1,5 +1,6 @@
 """The held-out figures that are stored with a model."""
 
+from itertools import pairwise
 from typing import Any
 
 from pydantic import BaseModel
@@ -38,6 +39,13 @@ class Evaluation(BaseModel):
     # The lower bounds, and the YAML's `grades`, that those figures are for. The first release recorded neither.
     bounds: list[float] = []
     graded_by: dict[str, Any] | None = None
+
+    @property
+    def ranking(self) -> float | None:
+        """The AUC or, for an amount, the area under its gains, which is also 0.5 for guessing."""
+        if self.rmse is None or not self.gains:
+            return self.auc
+        return sum((right - left) * (low + high) / 2 for (left, low), (right, high) in pairwise(self.gains))
 
     @property
     def conversion(self) -> list[dict[str, Any]]:

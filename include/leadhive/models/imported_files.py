@@ -114,6 +114,8 @@ def _input(file: str, column: str, name: str, categories: list[str] | None, type
             if (value := name[end + 1 :]) in _NAMES_OF_MISSING:
                 return Input(name=column, feature=feature, kind="missing")
             return Input(name=column, feature=feature, kind="one_of", categories=[value])
+    if categories is None and (feature := feature_for(name, "category")):
+        raise LeadhiveError(f"{file} reads {name} as a number or a code. Give the feature {feature} `type: number`.")
     raise LeadhiveError(
         f"{file} reads {name}, which is no feature of that type here. {suggest(name.lower(), types)} "
         "`mapping` can give it another name."

@@ -14,7 +14,8 @@ from leadhive.compiler import read_model
 from leadhive.compiler.model import Model, splits
 from leadhive.errors import LeadhiveError
 from leadhive.models.encoding import Input
-from leadhive.models.evaluation import evaluate
+from leadhive.models.evaluation import auc, evaluate
+from leadhive.models.fitted import Fitted
 from leadhive.models.imported_files import as_fitted
 from leadhive.models.leads import Leads
 from leadhive.models.promotion import labelled_after
@@ -26,6 +27,8 @@ from leadhive.warehouse.storage import Location
 log = logging.getLogger(__name__)
 
 MAX_FILE_BYTES = 200_000_000
+# A file does not say what its classes mean.
+_BACKWARDS_AUC = 0.3
 
 
 def imported_version(
@@ -42,7 +45,14 @@ def imported_version(
     model = read_model(content)
     fitted = as_fitted(file.name, content, model, leads.types, mapping, is_amount=leads.scorer.label.is_amount)
     data = training_data(run, leads, run.day)
+    if fitted.recipe.algorithm == "lightgbm":
+        inputs = [_with_spaces(each, data.sample.rows) for each in fitted.recipe.inputs]
+        fitted = Fitted(fitted.recipe.model_copy(update={"inputs": inputs}), fitted.file)
     _check_one_hot(file.name, model, fitted.recipe.inputs, data.sample.rows)
+    if (area := auc(fitted.probabilities(data.sample.rows), data.sample) or 0.5) < _BACKWARDS_AUC:
+        raise LeadhiveError(
+            f"{file.name} ranks these leads backwards, with an AUC of {area:.2f}. Its class 1 must mean converted."
+        )
     whole = fitted.file + (json.dumps(mapping, sort_keys=True).encode() if mapping else b"")
     name = f"{trained_through:%Y%m%d}-{hashlib.sha256(whole).hexdigest()[:8]}-i"
     nothing_held_out = replace(data.sample, is_held_out=np.zeros(len(data.sample.rows), bool))
@@ -57,6 +67,18 @@ def imported_version(
     return Version(metadata.model_copy(update=figures), fitted.file)
 
 
+def _with_spaces(model_input: Input, rows: pd.DataFrame) -> Input:
+    """LightGBM has stored the column channel_Paid Search as channel_Paid_Search."""
+    if model_input.kind != "one_of":
+        return model_input
+    seen = sorted(
+        each
+        for each in rows[model_input.feature].dropna().unique()
+        if [each.replace(" ", "_")] == model_input.categories
+    )
+    return model_input.model_copy(update={"categories": seen or model_input.categories})
+
+
 def _check_one_hot(file: str, model: Model, inputs: list[Input], rows: pd.DataFrame) -> None:
     """By its name alone, a number such as company_age passes for one value of the category company."""
     no_flags = {split.input for tree in model.trees for split in splits(tree.root) if not 0 < split.threshold <= 1}
@@ -66,5 +88,6 @@ def _check_one_hot(file: str, model: Model, inputs: list[Input], rows: pd.DataFr
             raise LeadhiveError(
                 f"{file} reads {name}, which is no feature here, and no column of 0 and 1 for {read_as.feature} either."
             )
-        if read_as.kind == "one_of" and not read_as.values(rows).any():
-            log.warning("%s is read as %s = %r, which no sampled lead has.", name, read_as.feature, *read_as.categories)
+        if read_as.categories and not rows[read_as.feature].isin(read_as.categories).any():
+            values = " or ".join(map(repr, read_as.categories[:5]))
+            log.warning("%s is read as %s = %s, which no sampled lead has.", name, read_as.feature, values)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from leadhive.config.base import on_day, on_day_of, reads_day
 from leadhive.config.days import days_between
-from leadhive.config.expressions import operand
+from leadhive.config.expressions import columns_if_plain, operand
 from leadhive.config.lineage import Lineage
 from leadhive.config.scorers import Feature
 from leadhive.errors import LeadhiveError, NotEnoughDataError, TransientError
@@ -70,8 +70,8 @@ class Leads:
         """The YAML's, with the derived ones in the place of from_events."""
         found = {name: each for name, each in self.scorer.features.items() if not each.from_events}
         for name, each in self.derived.items():
-            # Beside a label in time, events from before the horizon cannot give the outcome away.
-            is_sound = bool(self._label.event) or self.scorer.features[each.family].known_in_advance
+            # Events from before the horizon begins cannot give the outcome away.
+            is_sound = self._label.is_each_day or self.scorer.features[each.family].known_in_advance
             found[name] = Feature(sql="NULL", type="number", known_in_advance=is_sound)
         return found
 
@@ -87,12 +87,18 @@ class Leads:
 
     @property
     def tags_by_feature(self) -> dict[str, list[str]]:
-        """Of those that are read by name."""
+        """Of those that are read by name. What `train_where` reads counts with the label."""
         read = {
             name: sorted(set(each.names).intersection(self.named_tags))
             for name, each in self.scorer.features.items()
             if not each.source
         }
+        # A population of events could read tags there in the first release, whose models must keep their names.
+        read["label"] = (
+            []
+            if self._is_events
+            else sorted(set(columns_if_plain(self.scorer.train_where)).intersection(self.named_tags))
+        )
         return {name: tags for name, tags in read.items() if tags}
 
     @cached_property

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from datetime import date, timedelta
 from typing import NamedTuple
 
+from leadhive.config.base import on_day, on_day_of
 from leadhive.config.days import days_between
 from leadhive.config.expressions import Expression, operand
 from leadhive.config.lineage import Lineage
@@ -101,7 +102,7 @@ class OtherSources:
             if own := {name: each for name, each in derived.items() if each.family == family}:
                 source = str(feature.from_events)
                 # These events are also the outcome, from the lead's own day on. So they count only before it.
-                are_outcomes = source == label.event and not label.is_each_day
+                are_outcomes = self._is_outcome_table(source) and not label.is_each_day
                 keys = self._keys(family, feature.by, source)
                 found.append(self._of_events(source, keys, own, rows, day, on_first_day or are_outcomes, are_outcomes))
         if label.no_event and label.is_each_day:
@@ -122,8 +123,9 @@ class OtherSources:
         groups: dict[tuple[str, str | None], dict[str, str]] = {}
         for name, each in self._scorer.features.items():
             if each.source:
+                sql = each.sql and (on_day_of(each.sql, "leadhive_day") if on_first_day else on_day(each.sql, day))
                 groups.setdefault((each.source, each.by), {})[name] = operand(
-                    Expression(sql=each.sql).on(day) if each.sql else each.of or each.days_since
+                    Expression.model_construct(sql=sql) if sql else each.of or each.days_since
                 )
         for (source, by), columns in groups.items():
             table, (lead_key, key_type, own_key) = self._tables[source], self._keys(next(iter(columns)), by, source)
@@ -139,6 +141,11 @@ class OtherSources:
             )
             found.append(Join(query, lead_key, key_type, is_by_day))
         return found
+
+    def _is_outcome_table(self, source: str) -> bool:
+        """The outcomes are often a second source on the same table, with a `where`."""
+        sources, outcomes = self._run.project.sources, self._scorer.label.event
+        return bool(outcomes) and sources[source].table.lower() == sources[str(outcomes)].table.lower()
 
     def _of_events(
         self,
@@ -156,7 +163,6 @@ class OtherSources:
             events=table.between(None, table.source.day_for(day), day),
             source=table.source,
             key=own_key,
-            kinds=table.layout.kinds,
             key_type=table.layout.types[own_key],
             day=day,
             anchors=self._anchors(rows, lead_key, key_type) if is_by_day else None,
@@ -176,7 +182,13 @@ class OtherSources:
         leads, other = self._leads.source, self._run.project.sources[source]
         user = self._run.project.user_column(self._leads.name)
         by = by or (leads.id if (other.id == leads.id and not other.user) or not user else user)
-        return *self._lead_key(f"features.{feature}", by), (by == user and other.id != by and other.user) or other.id
+        if other.holds == "events" and other.user and by not in (other.id, other.user, user, leads.id):
+            raise LeadhiveError(
+                f"scorers.{self._name}.features.{feature}.by: {by} could match {other.id} or {other.user}. "
+                f"Declare {other.table} as a source whose only id is the one that is meant."
+            )
+        is_user = by != other.id and by in (user, other.user)
+        return *self._lead_key(f"features.{feature}", by), (is_user and other.user) or other.id
 
     def _lead_key(self, yaml_key: str, column: str | None) -> tuple[str, str]:
         if self._leads.source.holds == "events":
@@ -188,6 +200,10 @@ class OtherSources:
         """Those of numbers, and those of categories."""
         table = self._tables[str(feature.from_events)]
         source, private = table.source, Lineage(self._run.project).private_columns(table.name)
+        if hidden := private.intersection(feature.columns or ()):
+            raise LeadhiveError(
+                f"scorers.{self._name}.features.{family}.columns: {min(hidden)} is what a private tag is made of."
+            )
         if feature.columns is not None:
             kinds = {
                 name: table.kind_of(name, f"scorers.{self._name}.features.{family}.columns") for name in feature.columns
@@ -215,7 +231,10 @@ class OtherSources:
             for row in counts
             if max(_FEWEST_EVENTS, _SMALLEST_SHARE * row["covered"]) <= row["users"] < row["covered"]
         ]
-        values = {name: sorted(row["value"] for row in common if row["tag"] == name) for name in columns}
+        values = {
+            name: sorted({row["value"].lower().replace(" ", "_") for row in common if row["tag"] == name})
+            for name in columns
+        }
         return dict([(name, found) for name, found in values.items() if found][:MOST_CATEGORIES])
 
     def _refuse_gaps(self, table: SourceTable, day: date) -> None:

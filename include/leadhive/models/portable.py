@@ -1,9 +1,10 @@
 """A trained scorer that grades leads in memory, with no server, no Java and no Airflow."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, TypeAlias
 from zoneinfo import ZoneInfo
@@ -14,6 +15,7 @@ from scipy.special import softmax
 
 from leadhive.compiler.reasons import Value, as_json
 from leadhive.config.base import suggest
+from leadhive.config.days import parse_day
 from leadhive.config.scorers import DEFAULT_BOUNDS, GRADES
 from leadhive.errors import LeadhiveError
 from leadhive.files.names import loosely
@@ -42,9 +44,15 @@ def read_folder(folder: Path | str) -> tuple[Version, Usage]:
     if (folder / USAGE_FILE).exists():
         return version, read_usage(read(USAGE_FILE), str(folder))
     log.warning(
-        "%s has no grade bounds yet, so the default ones are used. The scorer's next run stores its own.", folder
+        "%s lacks its grade bounds and column types until it next scores a day. The default bounds are used.", folder
     )
-    return version, Usage(day=version.metadata.day, bounds=DEFAULT_BOUNDS.in_order)
+    profiles = version.metadata.profiles.items()
+    truths = [
+        name for name, found in profiles if found.category_shares and found.category_shares.keys() <= {"true", "false"}
+    ]
+    return version, Usage(
+        day=version.metadata.day, bounds=DEFAULT_BOUNDS.in_order, kinds=dict.fromkeys(truths, "boolean")
+    )
 
 
 class PortableScorer:
@@ -52,7 +60,7 @@ class PortableScorer:
         metadata = self._metadata = version.metadata
         self.version: str = version.name
         self._usage, self._model, self._encoder = usage, version.fitted.in_memory, Encoder(metadata.recipe.inputs)
-        self._features = [
+        self.features = [
             RawFeature(
                 name,
                 feature,
@@ -69,93 +77,83 @@ class PortableScorer:
     @property
     def columns(self) -> list[str]:
         """Those that a lead must have."""
-        return list(dict.fromkeys(each.columns[0] for each in self._features))
+        return list(dict.fromkeys(each.columns[0] for each in self.features))
 
-    def predict(self, rows: Rows, day: date | None = None) -> pd.DataFrame:
+    def predict(self, rows: Rows, day: date | str | None = None) -> pd.DataFrame:
         """A row for each lead, with the index of a DataFrame. Days since a date count up to `day`, or today."""
-        index = rows.index if isinstance(rows, pd.DataFrame) else None
-        values, inputs = self._inputs(rows, day or datetime.now(ZoneInfo(self._usage.timezone)).date())
+        today = datetime.now(ZoneInfo(self._usage.timezone)).date()
+        values, inputs, doubts = self._inputs(rows, parse_day(str(day)[:10]) if day else today)
+        for doubt in doubts:
+            log.warning("%s", doubt)
+        results = pd.DataFrame(self._results(values, inputs), rows.index if isinstance(rows, pd.DataFrame) else None)
+        results.attrs["warnings"] = doubts
+        return results
+
+    def _results(self, values: dict[str, Sequence[Value]], inputs: np.ndarray) -> dict[str, Any]:
         margins, contributions = self._model.explain(inputs)
         if classes := self._metadata.definitions["label"].get("classes"):
             chances = softmax(margins, axis=1)
-            return pd.DataFrame(
-                {"class": np.take(classes, chances.argmax(1)), "probability": _rounded(chances.max(1))}, index
-            )
+            return {"class": np.take(classes, chances.argmax(1)), "probability": _rounded(chances.max(1))}
         calibration = self._metadata.recipe.calibration
         scores = _rounded(calibration.probabilities(margins[:, 0]), 1e4 if calibration.of_amount else 1e9)
         values |= {name: [PRIVATE] * len(scores) for name in self._usage.private if name in values}
         grades = np.take(GRADES, (scores[:, None] < self._usage.bounds).sum(axis=1))
-        return pd.DataFrame(
-            {
-                "value" if calibration.of_amount else "probability": scores,
-                "grade": grades,
-                "reasons": as_json(contributions, values),
-            },
-            index,
-        )
+        return {
+            "value" if calibration.of_amount else "probability": scores,
+            "grade": grades,
+            "reasons": as_json(contributions, values),
+        }
 
-    def _inputs(self, rows: Rows, day: date) -> tuple[dict[str, Sequence[Value]], np.ndarray]:
-        is_frame = isinstance(rows, pd.DataFrame)
-        if not is_frame and not (isinstance(rows, Sequence) and all(isinstance(row, Mapping) for row in rows)):
-            raise LeadhiveError("Give the leads as a DataFrame, or as a list with a dict for each.")
-        given = (
-            list(rows.columns)
-            if isinstance(rows, pd.DataFrame)
-            else list(dict.fromkeys(key for row in rows for key in row))
-        )
-        names = self.match(given) if given or len(rows) else {}
+    def _inputs(self, rows: Rows, day: date) -> tuple[dict[str, Sequence[Value]], np.ndarray, list[str]]:
+        """Each feature's values, the model's inputs, and a warning for each feature that has a doubtful value."""
         values: dict[str, Sequence[Value]] = {}
+        columns, doubts = self._columns(rows), []
         inputs = np.empty((len(rows), len(self._metadata.recipe.inputs)), order="F")
-        for feature in self._features:
-            name = names.get(feature.name, "")
-            column = rows.get(name, []) if isinstance(rows, pd.DataFrame) else [row.get(name) for row in rows]
+        for feature, column in zip(self.features, columns, strict=True):
             if isinstance(column, pd.Series) and (numbers := feature.numbers(column)) is not None:
                 values[feature.name] = numbers.tolist()
                 self._encoder.fill(inputs, feature.name, numbers)
-            else:
-                distinct, places = feature.values(column, day)
-                values[feature.name] = distinct if places is None else np.array(distinct, object)[places].tolist()
-                self._encoder.fill(inputs, feature.name, distinct, places)
-        return values, inputs
+                continue
+            given, places = feature.distinct(column)
+            found = [feature.value(each, day) for each in given]
+            values[feature.name] = found if places is None else np.array(found, object)[places].tolist()
+            self._encoder.fill(inputs, feature.name, found, places)
+            if doubt := next(filter(None, map(feature.doubt, given, found)), None):
+                doubts.append(
+                    f"{feature.columns[0]} has a value that cannot be read."
+                    if feature.name in self._usage.private
+                    else doubt
+                )
+        return values, inputs, doubts
+
+    def _columns(self, rows: Rows) -> list[Any]:
+        if isinstance(rows, pd.DataFrame):
+            return [rows[name] for name in self.match(tuple(rows.columns)).values()]
+        if not (isinstance(rows, Sequence) and all(isinstance(row, Mapping) for row in rows)):
+            raise LeadhiveError("Give the leads as a DataFrame, or as a list with a dict for each.")
+        matched = cache(self.match)
+        names = [matched(tuple(row)) for row in rows]
+        return [[row[own[each.name]] for row, own in zip(rows, names, strict=True)] for each in self.features]
 
     def match(self, given: Sequence[str]) -> dict[str, str]:
         """The column of each feature. `Total Visits` is total_visits, as in a loaded file."""
-        found, missing = {}, []
-        for feature in self._features:
-            exact = [name for wanted in feature.columns for name in given if name == wanted]
-            alike = exact or [
-                name for wanted in feature.columns for name in given if _loosely(name) == _loosely(wanted)
-            ]
-            if len(alike) > 1 and _loosely(alike[0]) == _loosely(alike[1]):
+        found, missing, spellings = {}, [], defaultdict(list)
+        for name in given:
+            spellings[_loosely(name)].append(name)
+        for feature in self.features:
+            alike = next(filter(None, (spellings[_loosely(wanted)] for wanted in feature.columns)), [])
+            alike = [name for name in alike if name in feature.columns] or alike
+            if len(alike) > 1:
                 raise LeadhiveError(f"Both {alike[0]!r} and {alike[1]!r} could be {feature.columns[0]}. Keep one.")
             if alike:
                 found[feature.name] = alike[0]
             else:
                 missing.append(feature.columns[0])
         if missing:
-            unused = [str(name) for name in given if name not in found.values()]
-            advice = suggest(missing[0], unused) if unused else ""
+            advice = suggest(missing[0], (str(name) for name in given if name not in found.values()))
             hint = advice if advice.startswith("Did") else "An unknown value can be left empty."
             raise LeadhiveError(f"The leads lack {', '.join(dict.fromkeys(missing))}, which the model reads. {hint}")
         return found
-
-    def unreadable(self, rows: pd.DataFrame) -> dict[str, str]:
-        """By feature, a text that was given for a number or a date, and is none."""
-        names, found = self.match(list(rows.columns)), {}
-        for feature in (each for each in self._features if each.is_number):
-            texts = (each for each in rows[names[feature.name]].unique() if isinstance(each, str) and each.strip())
-            declared = {each.lower() for each in feature.feature.missing}
-            if text := next(
-                (each for each in texts if each.lower() not in declared and feature.value(each, date.max) is None), None
-            ):
-                found[feature.name] = text
-        return found
-
-    @property
-    def text_columns(self) -> list[str]:
-        """The features whose values a file's reader must not take for numbers or truths."""
-        textual = (each for each in self._features if not each.is_number or each.feature.contains_any)
-        return [each.name for each in textual if each.kind in (None, "string", "varchar", "char")]
 
 
 @lru_cache(maxsize=4096)

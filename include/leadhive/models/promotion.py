@@ -58,8 +58,8 @@ def refuse_fall(run: Run, leads: Leads, registry: Registry, new: Metadata, old: 
     """For a new model that cannot lose, since the YAML no longer has what the old one needs."""
     if (changed := old.changed_since(run.project, leads.types)) and _has_fallen(leads, new, old):
         problem = (
-            f"Since the YAML of {', '.join(changed)} changed, the held-out AUC is {new.evaluation.auc:.3f}, where "
-            f"{old.name} had {old.evaluation.auc:.3f}. Nothing is published. Undo the change to go on as before."
+            f"Since the YAML of {', '.join(changed)} changed, the held-out AUC is {new.evaluation.ranking:.3f}, where "
+            f"{old.name} had {old.evaluation.ranking:.3f}. Nothing is published. Undo the change to go on as before."
         )
         stop_unless_accepted(run, "worse_model", problem, f"{leads.name}__{registry.config}", lasts=True)
 
@@ -82,7 +82,7 @@ def _stays_without_evidence(leads: Leads, new: Metadata, old: Metadata) -> bool:
 
 def _has_fallen(leads: Leads, new: Metadata, old: Metadata) -> bool:
     """Each by its own held-out rows."""
-    now, before = new.evaluation.auc, old.evaluation.auc
+    now, before = new.evaluation.ranking, old.evaluation.ranking
     return now is not None and before is not None and before - now > leads.scorer.max_auc_fall
 
 

@@ -47,15 +47,37 @@ class RawFeature:
             else list(dict.fromkeys([self.name, self.feature.tag or self.name]))
         )
 
-    def values(self, column: Sequence[Any] | pd.Series, day: date) -> tuple[list[Value], np.ndarray | None]:
-        """Each distinct value is worked out once: the results, and which of them each row has if not its own."""
+    @staticmethod
+    def distinct(column: Sequence[Any] | pd.Series) -> tuple[Sequence[Any], np.ndarray | None]:
+        """So that each value is worked out once: the values, and which of them each row has if not its own."""
         if not isinstance(column, pd.Series):
-            return [self.value(each, day) for each in column], None
-        if column.dtype == object:
-            # To pandas, True is 1 and 1.0.
-            column = column.map(lambda each: each if isinstance(each, str) else self._text(self._typed(each)))
+            return column, None
+        # Among mixed values, pandas would take True for 1 and 1.0.
+        if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
+            return column.tolist(), None
         places, distinct = column.factorize(use_na_sentinel=False)
-        return [self.value(each, day) for each in distinct.tolist()], places
+        return distinct.tolist(), places
+
+    def doubt(self, raw: Any, value: Value) -> str | None:
+        """Says in words if a value is probably not read as it was meant."""
+        if isinstance(value, str):
+            found = value not in self.categories and _NUMBER.fullmatch(value)
+            known = found and self._spellings.get(float(found[1]))
+            return f"{self.columns[0]} has {value!r}, which is not the model's category {known!r}." if known else None
+        if (
+            value is not None
+            or pd.isna(raw)
+            or _ZEROS.sub(r"\1", str(raw).strip().lower()) in {"", "nan", *self._missing}
+        ):
+            return None
+        wanted = (
+            "a day as yyyy-mm-dd"
+            if self._counts_days
+            else "true or false"
+            if self.kind == "boolean"
+            else "a plain number"
+        )
+        return f"{self.columns[0]} has {raw!r}, which is not {wanted}, and counts as missing."
 
     def numbers(self, column: pd.Series) -> np.ndarray | None:
         """The quick way for a number that is taken as it stands."""
@@ -100,12 +122,13 @@ class RawFeature:
 
     def _typed(self, raw: Any) -> Any:
         """As the warehouse's column would hold it. A form sends everything as text."""
+        raw = pd.Timestamp(raw) if isinstance(raw, np.datetime64) else raw
         raw = raw.item() if isinstance(raw, np.bool_ | np.number) else raw
         if not isinstance(raw, str | Real | Decimal | date | None) and raw is not pd.NA:
             raise LeadhiveError(f"{self.columns[0]} takes a single value, and got a {type(raw).__name__}.")
         if raw is None or raw is pd.NA or raw != raw:
             return None
-        if self.kind == "boolean" or (self.kind is None and self.is_number and raw in ("true", "false")):
+        if self.kind == "boolean" or (self.kind is None and self.is_number and str(raw).lower() in ("true", "false")):
             return _TRUTHS.get(_ZEROS.sub(r"\1", str(raw).strip().lower()))
         if self.kind in _NUMBERS and isinstance(raw, str):
             found = _NUMBER.fullmatch(raw)
@@ -122,7 +145,7 @@ class RawFeature:
             return typed.isoformat(" ") if isinstance(typed, datetime) and self.kind != "date" else f"{typed:%Y-%m-%d}"
         if abs(typed) > _LARGEST:
             return "Infinity"
-        if self.kind in (None, "decimal", "float") and float(typed) in self._spellings:
+        if self.kind in (None, "decimal", "float", "string") and float(typed) in self._spellings:
             return self._spellings[float(typed)]
         # A column of whole numbers with a gap comes as floats.
         is_whole = self.kind not in _FRACTIONS and (isinstance(typed, Integral) or typed == int(typed))

@@ -48,6 +48,7 @@ class Decision:
 
 class Registry:
     def __init__(self, run: Run, scorer: str, leads: Leads | None = None) -> None:
+        """`leads` are given where a YAML is only tried out."""
         self.scorer = scorer
         self._leads = leads
         self._run = run
@@ -66,7 +67,7 @@ class Registry:
             return full
         # The first release left the sources of tags out. Its names hold for the sources as they were at the upgrade.
         table, key = self._tables.model.name, f"leadhive.config.{first}"
-        if not (at_upgrade := self._warehouse.properties(table).get(key)):
+        if not (at_upgrade := self._warehouse.properties(table).get(key)) and not self._leads:
             self._warehouse.run("warehouse/set_property.sql", table=table, key=key, value=full)
         return first if at_upgrade in (None, full) else full
 

@@ -45,6 +45,7 @@ def _declared(run: Run, _as_of: datetime | None) -> dict[str, dict[str, Any]]:
         sizes = {title: {row["p_date"]: row[column] for row in own} for title, column in series.items()}
         found[name] = {
             "audience": audience,
+            "is_churn": audience.measured_by and run.project.scorers[audience.measured_by].label.no_event,
             "latest": own[-1] if own else None,
             "chart": charts.stacked(days, sizes) if own else None,
             "deliveries": sorted(

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import StreamingResponse
 
+from leadhive.audiences.export import restriction
 from leadhive.config.project import Project
 from leadhive.ui.rendering import PRIVATE
 from leadhive.ui.viewer import ViewerDep
@@ -28,11 +29,11 @@ def latest_exports(project: Project) -> dict[str, int]:
 @router.get("/export")
 def download(viewer: ViewerDep, name: str) -> Response:
     viewer.must_read("export_audience")
-    if viewer.hidden_tags:
-        # The file may hold one.
-        viewer.must_trigger("export_audience")
     if not _NAME.fullmatch(name) or not (file := location(viewer.project, "exports") / name).is_file():
         raise HTTPException(404, f"There is no export {name}. Trigger the DAG export_audience to make one.")
+    is_declared = name.rpartition("_")[0] in viewer.project.audiences
+    if is_declared or viewer.hidden_tags or restriction(viewer.project, name).exists():
+        viewer.must_trigger("export_audience")
     headers = {**PRIVATE, "Content-Disposition": f'attachment; filename="{name}"'}
     return StreamingResponse(_chunks(file), headers=headers, media_type="application/octet-stream")
 

@@ -55,12 +55,19 @@ def grade(
 ) -> Response:
     as_of = airflow_db.last_end(viewer.project, scorer, "manage_model")
     model = viewer.load(_in_use, scorer, as_of, wait=WAIT_SECONDS, keep=KEPT_SECONDS)
-    graded = model.predict(leads).to_dict("records")
+    results = model.predict(leads)
+    graded = results.to_dict("records")
     for lead in graded:
         lead |= {"reasons": json.loads(lead["reasons"])} if "reasons" in lead else {}
     skipped = len(viewer.project.scorers[scorer].overrides)
     return JSONResponse(
-        {"model_version": model.version, "overrides_not_applied": skipped, "leads": graded}, headers=PRIVATE
+        {
+            "model_version": model.version,
+            "overrides_not_applied": skipped,
+            "warnings": results.attrs["warnings"],
+            "leads": graded,
+        },
+        headers=PRIVATE,
     )
 
 

@@ -97,6 +97,7 @@ def _summary(run: Run, scorer: str, day: date | None) -> dict[str, Any]:
     return {
         **_capacity(run, scorer, str(top[0]["model_version"]) if top else "", sum(row["open_leads"] for row in counts)),
         "day": days[-1],
+        "is_churn": bool(run.project.scorers[scorer].label.no_event),
         "is_amount": tables.score == "value",
         "days": published[::-1],
         "counts": counts,
