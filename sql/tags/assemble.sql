@@ -1,19 +1,23 @@
-{# One row per user of the first query, with the columns of every query. A column's default stands in for NULL.
-   A query with an `origin` also gets a column that says whether the user is in it. #}
+{# One row per user of `rows`, with the columns of every query that is `joined`. A column's default stands in for NULL.
+   `own` has the defaults of `rows`, which without it keep all their columns. A query with an `origin` also gets a
+   column that says whether the user is in it. #}
 {% from 'macros/values.sql' import is_true %}
-SELECT
-    query_0.user_id
-{% for query in queries %}
-{% set alias = 'query_' ~ loop.index0 %}
-{% for name, default in query.defaults.items() %}
+{% macro columns(alias, defaults) %}
+{% for name, default in defaults.items() %}
 {% set value = alias ~ '.' ~ name | identifier %}
     , {{ value if default is none else is_true(value) if default is false else 'COALESCE(' ~ value ~ ', ' ~ default | literal ~ ')' }} AS {{ name | identifier }}
 {% endfor %}
-{% if query.origin and not loop.first %}
-    , CASE WHEN {{ alias }}.user_id IS NOT NULL THEN 1 END AS leadhive_in_{{ loop.index0 }}
+{% endmacro %}
+SELECT
+    query_0.{{ '*' if own is none else 'user_id' }}
+{{ columns('query_0', own or {}) }}
+{%- for place, query in joined.items() %}
+{{ columns('query_' ~ place, query.defaults) }}
+{%- if query.origin %}
+    , CASE WHEN query_{{ place }}.user_id IS NOT NULL THEN 1 END AS leadhive_in_{{ place }}
 {% endif %}
 {% endfor %}
-FROM ({{ queries[0].sql }}) AS query_0
-{% for query in queries[1:] %}
-LEFT JOIN ({{ query.sql }}) AS query_{{ loop.index }} ON query_{{ loop.index }}.user_id = query_0.user_id
+FROM ({{ rows }}) AS query_0
+{% for place, query in joined.items() %}
+LEFT JOIN ({{ query.sql }}) AS query_{{ place }} ON query_{{ place }}.user_id = query_0.user_id
 {% endfor %}

@@ -136,6 +136,7 @@ def test_every_destination_gets_the_list_once_though_one_fails(sales, team, crm,
     assert [databases.rows(place) for place in (0, 1)] == [expected] * 2
 
 
+@pytest.mark.full
 def test_an_endpoint_that_throttles_stalls_and_refuses_gets_each_row_once(sales, team, crm):
     expected, run = declare(sales, HTTP), sales.build()
     crm.script = [

@@ -45,6 +45,7 @@ def test_every_backend_takes_the_librarys_branches(given, score, kind):
     assert_close(LINKS[model.link](score(model, table)), native)
 
 
+@pytest.mark.hive_is_full
 @pytest.mark.parametrize("kind", libraries.KINDS)
 def test_a_compiled_select_gives_the_librarys_predictions(warehouse, given, kind):
     model, table, _, native = case(kind, given)

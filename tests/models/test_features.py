@@ -115,6 +115,7 @@ def test_each_day_learns_from_features_as_of_the_day_that_the_horizon_starts(tea
 
 
 @pytest.mark.slow
+@pytest.mark.hive_is_full
 def test_tags_as_features_follow_the_yaml_of_today_and_need_every_day_since_the_start(team, given):
     table = given("leads", {"id": ["a", "b"], "uid": ["u", "u"], "created": ["2022-06-01", "2022-06-02"]})
     visits = given("visits", {"uid": ["u", "u"], "n": [1, 10], "dt": ["2022-06-01", "2022-06-02"]})
@@ -147,6 +148,7 @@ def test_tags_as_features_follow_the_yaml_of_today_and_need_every_day_since_the_
 
 
 @pytest.mark.template("models/matched_outcomes.sql", "models/outcome_days.sql")
+@pytest.mark.hive_is_full
 def test_outcomes_that_match_no_lead_stop_the_run(team, given):
     table = given("leads", {"id": ["001", "002"], "created": ["2022-06-01"] * 2, "x": [1, None]})
     orders = {"table": given("orders", {"lead": range(1, 21), "dt": ["2022-06-02"] * 20}), "holds": "events"}

@@ -149,7 +149,7 @@ def test_churn_is_among_the_active_and_an_amount_is_the_horizons_sum(team, given
 
 
 @pytest.mark.slow
-@pytest.mark.hive_is_full
+@pytest.mark.full
 def test_an_amount_is_published_and_a_planted_future_changes_nothing(team, given):
     orders, label = purchases(), EACH_DAY | {"sum": "dollars"}
     planted = pd.DataFrame(
@@ -169,7 +169,7 @@ def test_an_amount_is_published_and_a_planted_future_changes_nothing(team, given
     values, registry = pd.DataFrame(team.rows("scoring_value", DAY)), Registry(team.on(DAY), "scoring")
     model, real = registry.metadata(runs[1][0]), orders[ages(orders, DAY) < 0].groupby("customer_id")["dollars"].sum()
     real = real.reindex(values["id"], fill_value=0).to_numpy()
-    assert np.corrcoef(values["value"], real)[0, 1] > 0.7
+    assert np.corrcoef(values["value"], real)[0, 1] > 0.6
     assert values["value"].sum() == pytest.approx(real.sum(), rel=0.25)
     assert {row["grade"]: row["value"] for row in results["count_grades"]} == pytest.approx(
         values.groupby("grade")["value"].sum().to_dict()

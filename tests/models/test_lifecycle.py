@@ -120,6 +120,7 @@ def test_a_planted_future_outcome_changes_no_earlier_day(team, given):
     assert {grade: leads for grade, leads in counted.items() if leads} == held_out["grade"].value_counts().to_dict()
 
 
+@pytest.mark.full
 def test_an_imported_model_scores_as_it_did_where_it_was_trained(team, given, tmp_path):
     frame = leads()
     frame.loc[frame["channel"].isna(), "converted"] = 1

@@ -49,14 +49,6 @@ def test_an_audience_is_built_without_json_and_downloaded(site, tab, request, tm
     assert cells(frame.locator("#differences"))[0][:2] == [f"city is {HOSTILE}", "100.0%"]
     assert cells(frame.locator("#sample"))[0][4].startswith("For: Visits: ")
     look("audience")
-    with tab.expect_download() as download:
-        go(frame, "Download CSV")
-    saved = pd.read_csv(download.value.path(), dtype={"id": str}, keep_default_na=False)
-    best_first = sorted(expected, key=lambda row: (-row[1], row[0]))
-    assert saved[["id", "probability", "channel"]].to_numpy().tolist() == [
-        [id, p, channel or ""] for id, p, channel in best_first
-    ]
-
     (site.team.folder / "copied.yml").write_text(frame.locator("#yaml").inner_text())
     try:
         copied = load_project(site.team.folder).audiences["my_audience"]
@@ -70,6 +62,14 @@ def test_an_audience_is_built_without_json_and_downloaded(site, tab, request, tm
     assert copied.filter == chosen_audience(site.team.project, {"of": "scoring", "filter": conditions}).filter
     go(frame, "Copy YAML")
     expect(frame.get_by_text("Copied")).to_be_visible()
+
+    with tab.expect_download() as download:
+        go(frame, "Download CSV")
+    saved = pd.read_csv(download.value.path(), dtype={"id": str}, keep_default_na=False)
+    best_first = sorted(expected, key=lambda row: (-row[1], row[0]))
+    assert saved[["id", "probability", "channel"]].to_numpy().tolist() == [
+        [id, p, channel or ""] for id, p, channel in best_first
+    ]
 
 
 def test_only_those_who_may_export_reach_the_sources_columns(site):

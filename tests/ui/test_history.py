@@ -33,7 +33,7 @@ def test_a_new_model_and_its_rollback_are_shown_as_they_are(site, team, given):
     old, new = (team.run("scoring", day)["train"]["model_version"] for day in (BEFORE, DAY))
     team.run("manage_model", DAY, action="rollback")
     admin, own = site.client(), {"database": team.project.database, "artifacts": str(team.folder / "artifacts")}
-    with site.changed(**settings, **own, population=None, tags={}):
+    with site.changed(**settings, **own, population=None, tags={}, audiences={}):
         models, scores = loaded(admin, "models").text, loaded(admin, "scores", grade="C").text
         newer = loaded(admin, "models", version=new).text
     assert re.findall(r'>([\w-]+)</a>\s*<strong class="\w+">([\w ]+)<', models) == [

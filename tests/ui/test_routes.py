@@ -89,7 +89,7 @@ def test_an_empty_project_a_missing_day_and_a_server_that_is_down_say_what_to_do
     with site.changed(database="never_made"):
         for route, dag_id in {"scores": "scoring", "models": "scoring", "tags": "user_profile"}.items():
             assert f"Unpause or trigger the DAG {dag_id}" in loaded(admin, route).text
-    with site.changed(scorers={}, tags={}):
+    with site.changed(scorers={}, tags={}, audiences={}):
         assert "Add one under `scorers`" in loaded(admin, "scores").text
     with site.changed(tagz={}):
         assert "The YAML is not valid" in loaded(admin, "scores").text

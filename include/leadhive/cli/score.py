@@ -160,16 +160,18 @@ def _score(
     importlib.import_module("leadhive.models.training_calendar")
     runner, day = space.runner, space.project.start_date
     from leadhive.models.registry import Registry
-    from leadhive.warehouse.loading import load
+    from leadhive.warehouse.staging import staged
     from leadhive.warehouse.storage import at
-    from leadhive.warehouse.tables import drop_database
+    from leadhive.warehouse.tables import drop_database, ensure_database
 
     try:
         console.progress(f"Loading {len(rows):,} rows")
         with space.session() as session:
-            load(session, "leads", rows.schema, rows.to_batches(), len(rows))
-        # A file cannot drift from itself, and has no earlier day.
-        results = runner.run(SCORER, day, without="monitor")
+            ensure_database(session.warehouse)
+            # The DAG reads the rows where they are staged, which saves a copy.
+            with staged(session, rows.schema, rows.to_batches(), len(rows), space.project.sources["file"].table):
+                # A file cannot drift from itself, and has no earlier day.
+                results = runner.run(SCORER, day, without="monitor")
         with space.session(day=day) as session:
             registry, version = Registry(session, SCORER), results["train"]["model_version"]
             yes_or_no = registry.yes_or_no_features(version)

@@ -221,6 +221,9 @@ class Leads:
         self, snapshots: list[Query], day: date, *, with_features: bool = True, by_user: bool = False
     ) -> Query:
         """`by_user` is for rows that are not this scorer's leads, but have their users."""
+        if with_features and self.scorer.other_sources:
+            # The statement reads each twice, and would repeat all their joins.
+            snapshots = [read(self._warehouse, self._warehouse.scratch(each), {}) for each in snapshots]
         label = self._label.model_copy(update={"by": "user"}) if by_user else self._label
         return self._warehouse.render(
             "models/label_in_time.sql",

@@ -12,9 +12,11 @@ from leadhive.warehouse.checks import MIN_UNMATCHED_IDS, report_no_match
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Query
 from leadhive.warehouse.sources import SourceTable
+from leadhive.warehouse.writing import read
 
 # As assemble.sql names them.
 MARKER_PREFIX = "leadhive_in_"
+_JOINS_PER_STATEMENT = 5
 
 
 class TagQuery(NamedTuple):
@@ -27,7 +29,14 @@ class TagQuery(NamedTuple):
 
 
 def assemble(run: Run, queries: Sequence[TagQuery]) -> Query:
-    return run.warehouse.render("tags/assemble.sql", queries=queries)
+    """A few joins at a time, since Tez by default fails a job that has over 120 counters, some for each part."""
+    first, *others = queries
+    rows, own = first.sql, first.defaults
+    for start in range(0, len(others) or 1, _JOINS_PER_STATEMENT):
+        rows = read(run.warehouse, run.warehouse.scratch(rows), {}) if start else rows
+        joined = dict(enumerate(others[start : start + _JOINS_PER_STATEMENT], start + 1))
+        rows = query = run.warehouse.render("tags/assemble.sql", rows=rows, own=None if start else own, joined=joined)
+    return query
 
 
 def report_unmatched(run: Run, queries: Sequence[TagQuery], table: str) -> None:

@@ -9,6 +9,7 @@ from fastapi.responses import JSONResponse
 
 from leadhive import airflow_db
 from leadhive.config.base import suggest
+from leadhive.config.lineage import Lineage
 from leadhive.config.scorers import Bounds
 from leadhive.errors import LeadhiveError
 from leadhive.models.leads import Leads
@@ -80,4 +81,4 @@ def _in_use(run: Run, scorer: str, _as_of: datetime | None) -> PortableScorer:
         usage = (usage or Leads(run, scorer).usage([])).model_copy(update={"bounds": grades.in_order})
     if not usage:
         raise LeadhiveError(f"The bounds of {scorer}'s shares are not stored yet. Run it once more.")
-    return PortableScorer(version, usage)
+    return PortableScorer(version, usage.model_copy(update={"private": Lineage(run.project).private_features(scorer)}))

@@ -11,6 +11,7 @@ from leadhive.errors import LeadhiveError
 from leadhive.warehouse import storage
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.server_errors import SqlError
+from leadhive.warehouse.session import SCRATCH_PREFIX, new_token
 from leadhive.warehouse.tables import Column, Table, create
 from leadhive.warehouse.writing import count, read
 
@@ -25,11 +26,17 @@ def sql_type(arrow_type: pa.DataType) -> str:
 
 
 @contextmanager
-def staged(run: Run, schema: pa.Schema, batches: Iterable[pa.RecordBatch], row_count: int) -> Iterator[str]:
-    """A table with the rows, until the block ends. Dates and times are text: Parquet readers disagree on them."""
+def staged(
+    run: Run, schema: pa.Schema, batches: Iterable[pa.RecordBatch], row_count: int, name: str | None = None
+) -> Iterator[str]:
+    """A table with the rows, until the block ends. Dates and times are text: Parquet readers disagree on them.
+
+    A table with a `name` is the caller's to drop.
+    """
     schema = pa.schema([field.with_type(pa.string()) if str(field.type) in _TIME_TYPES else field for field in schema])
     columns = [Column(field.name, sql_type(field.type)) for field in schema]
-    table = Table(run.warehouse.scratch_name(), "Rows on their way in", columns, partition_keys=())
+    scratch = run.warehouse.scratch_name() if not name else run.warehouse.own(SCRATCH_PREFIX + new_token())
+    table = Table(name or scratch, "Rows on their way in", columns, partition_keys=())
     batches = (batch.cast(schema) for batch in batches)
     if row_count * len(columns) <= MAX_VALUES:
         create(run.warehouse, table)
@@ -37,7 +44,7 @@ def staged(run: Run, schema: pa.Schema, batches: Iterable[pa.RecordBatch], row_c
             run.warehouse.run("loading/insert_values.sql", table=table, rows=rows)
         yield table.name
         return
-    folder = storage.location(run.project, "staging") / table.name
+    folder = storage.location(run.project, "staging") / scratch
     try:
         # Hive 3 cannot read the empty dictionary that a column of NULLs would get.
         with (
