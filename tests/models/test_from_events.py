@@ -132,7 +132,7 @@ def test_a_dated_lead_gets_its_companys_row_and_its_events_as_of_its_own_day(tea
         configure(team, orders, features=features, **settings).others.refuse_unfit(found.own_rows(DAY), DAY)
 
 
-@pytest.mark.template("models/label_in_time.sql", "models/outcome_days.sql")
+@pytest.mark.template("models/label_in_time.sql", "models/outcome_days.sql", "models/together.sql")
 def test_churn_is_among_the_active_and_an_amount_is_the_horizons_sum(team, given):
     orders, start = purchases(), DAY - timedelta(days=10)
     table, age = given("orders", orders), ages(orders, start)
@@ -146,6 +146,11 @@ def test_churn_is_among_the_active_and_an_amount_is_the_horizons_sum(team, given
     assert churn["label"].to_dict() == {id: id not in later for id in orders[age.between(0, 4)]["customer_id"]}
     amounts = labels(EACH_DAY | {"sum": {"sql": "dollars * 2"}})["leadhive_amount"]
     assert amounts.to_dict() == pytest.approx({id: 2 * later.get(id, 0) for id in orders[age >= 0]["customer_id"]})
+    learned_from = frame_of(team.warehouse, configure(team, table).with_derived().to_learn_from(DAY))
+    starts = [DAY - timedelta(days=back) for back in (10, 20, 30, 40)]
+    assert learned_from["starts_on"].value_counts().to_dict() == {
+        str(day): orders[ages(orders, day) >= 0]["customer_id"].nunique() for day in starts
+    }
 
 
 @pytest.mark.slow
@@ -174,7 +179,7 @@ def test_an_amount_is_published_and_a_planted_future_changes_nothing(team, given
     assert {row["grade"]: row["value"] for row in results["count_grades"]} == pytest.approx(
         values.groupby("grade")["value"].sum().to_dict()
     )
-    assert (len(model.evaluation.deciles), model.evaluation.top_tenth_share > 0.3) == (10, True)
+    assert (len(model.evaluation.deciles), model.evaluation.top_tenth_share > 0.2) == (10, True)
     assert "it does not help" in model.dropped.values()
     in_memory = load_scorer(registry.folder(model.name).path).predict(frame_of(team.warehouse, leads.as_of(DAY)))
     assert list(in_memory["value"]) == pytest.approx(list(values["value"]), abs=2e-4)

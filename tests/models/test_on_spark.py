@@ -71,22 +71,27 @@ def test_a_model_from_spark_is_an_ordinary_version_that_learned_from_all_rows(te
 def test_stopping_the_task_stops_the_job(team, on_spark):
     on_spark(params={"n_estimators": 100_000, "learning_rate": 1e-5})
 
-    def is_fitting(process):
+    def runs(process, program, seconds=0):
         with suppress(psutil.Error):
-            return "pyspark.daemon" in " ".join(process.cmdline()) and process.cpu_times().user > 6
+            return (
+                process.is_running() and program in " ".join(process.cmdline()) and process.cpu_times().user >= seconds
+            )
+        return False
 
-    def is_running(process):
-        with suppress(psutil.Error):
-            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    def job():
+        return psutil.Process(run.pid).children(recursive=True)
 
     with command.start("run", "scoring", "--day", june(1)) as run:
-        command.eventually(lambda: run.poll() or any(map(is_fitting, psutil.Process(run.pid).children(recursive=True))))
-        job = psutil.Process(run.pid).children(recursive=True)
-        assert sum("CoarseGrainedExecutorBackend" in " ".join(each.cmdline()) for each in job) == 2
-        run.terminate()
+        try:
+            command.eventually(lambda: run.poll() or any(runs(each, "pyspark.daemon", 6) for each in job()))
+            started = job()
+            executors = sum(runs(each, "CoarseGrainedExecutorBackend") for each in started)
+        finally:
+            run.terminate()
     try:
-        command.eventually(lambda: not any(map(is_running, job)), 60)
+        command.eventually(lambda: not any(runs(each, "spark") for each in started), 60)
     finally:
-        for process in filter(is_running, job):
+        for process in (each for each in started if runs(each, "spark")):
             process.kill()
+    assert executors == 2
     assert Registry(team.on(june(1)), "scoring").listed() == {}

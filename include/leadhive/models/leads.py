@@ -176,7 +176,7 @@ class Leads:
 
     def for_rereading(self, rows: Query) -> Query:
         """The rows themselves if they are plain, and else a copy."""
-        return rows if self.are_plain else read(self._warehouse, self._warehouse.scratch(rows), {})
+        return rows if self.are_plain else self._copy(rows)
 
     def check_columns(self) -> None:
         for key, column in {"of": self._label.of, "from": not self._label.is_each_day and self._label.start}.items():
@@ -221,9 +221,11 @@ class Leads:
         self, snapshots: list[Query], day: date, *, with_features: bool = True, by_user: bool = False
     ) -> Query:
         """`by_user` is for rows that are not this scorer's leads, but have their users."""
+        # The statement reads the leads twice, and Tez by default fails a job of many parts.
         if with_features and self.scorer.other_sources:
-            # The statement reads each twice, and would repeat all their joins.
-            snapshots = [read(self._warehouse, self._warehouse.scratch(each), {}) for each in snapshots]
+            snapshots = list(map(self._copy, snapshots))
+        if len(snapshots) > 1:
+            snapshots = [self._copy(self._warehouse.render("models/together.sql", queries=snapshots))]
         label = self._label.model_copy(update={"by": "user"}) if by_user else self._label
         return self._warehouse.render(
             "models/label_in_time.sql",
@@ -265,6 +267,9 @@ class Leads:
         """The latest day whose whole horizon is known on `day`."""
         outcomes = self.run.project.sources[str(self._label.event)]
         return outcomes.day_for(day) - timedelta(days=self._label.within or 0)
+
+    def _copy(self, rows: Query) -> Query:
+        return read(self._warehouse, self._warehouse.scratch(rows), {})
 
     @cached_property
     def _outcomes(self) -> SourceTable:

@@ -1,0 +1,2 @@
+{# The rows of several queries that have the same columns. #}
+{{ queries | join('\nUNION ALL\n') }}
