@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from leadhive.models.leads import AMOUNT
+from leadhive.models.feature_set import AMOUNT
 from leadhive.warehouse.session import Warehouse
 
 

@@ -16,8 +16,9 @@ from leadhive.errors import LeadhiveError, NotEnoughDataError
 from leadhive.models import algorithms, on_spark, screening
 from leadhive.models.encoding import MIN_CATEGORY_ROWS
 from leadhive.models.evaluation import bounds_for, evaluate, importance
+from leadhive.models.feature_set import AMOUNT
 from leadhive.models.fitted import Fitted
-from leadhive.models.leads import AMOUNT, Leads
+from leadhive.models.leads import Leads
 from leadhive.models.sampling import Sample, draw
 from leadhive.models.versions import SCORE, Metadata, Origin, Version, definitions
 from leadhive.warehouse.run import Run
