@@ -32,7 +32,7 @@ def postgres():
         try:
             eventually(
                 lambda: (
-                    subprocess.run([programs / "pg_isready", "-q", "-h", LOOPBACK, "-p", str(port)]).returncode == 0
+                    subprocess.run([programs / "pg_isready", "-qU", "postgres", "-h", LOOPBACK, "-p", str(port)]).returncode == 0
                 ),
                 30,
             )
