@@ -81,7 +81,7 @@ def assert_same(found, expected):
         ),
     ],
 )
-def test_the_dag_predict_and_compile_agree(team, given, seed, settings):
+def test_the_dag_predict_and_compile_agree(team, given, tmp_path, seed, settings):
     rows, rule = awkward_leads(seed), {"when": "zip = 1000", "grade": "F"}
     table = given("leads", rows)
     settings = {
@@ -114,6 +114,11 @@ def test_the_dag_predict_and_compile_agree(team, given, seed, settings):
         str(DAY),
     )
     assert "created has '15.01.2022', which is not a day as yyyy-mm-dd, and counts as missing." in odd.attrs["warnings"]
+
+    # A spreadsheet's date, saved without its format.
+    pd.DataFrame([dict.fromkeys(dicts[0]) | {"lead_id": "a", "seen": 44682}]).to_csv(tmp_path / "new.csv", index=False)
+    refused = leadhive("score", tmp_path / "new.csv", "--model", folder, "--out", tmp_path / "out.csv", status=2)
+    assert '"seen" has numbers in place of days, such as 44682' in refused.stderr
 
     query = whole_statement(*read_folder(folder), table, "lead_id", DAY, with_reasons=True)
     by_select = pd.DataFrame(team.warehouse.fetch(f"SELECT * FROM {team.warehouse.scratch(query)}")).sort_values("id")

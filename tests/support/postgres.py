@@ -32,7 +32,10 @@ def postgres():
         try:
             eventually(
                 lambda: (
-                    subprocess.run([programs / "pg_isready", "-qU", "postgres", "-h", LOOPBACK, "-p", str(port)]).returncode == 0
+                    subprocess.run(
+                        [programs / "pg_isready", "-qU", "postgres", "-h", LOOPBACK, "-p", str(port)]
+                    ).returncode
+                    == 0
                 ),
                 30,
             )

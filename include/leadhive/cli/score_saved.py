@@ -10,7 +10,10 @@ from leadhive.cli.graded_file import GradedFile
 from leadhive.errors import LeadhiveError
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from leadhive.files import ReadOptions
+    from leadhive.models.raw_values import RawFeature
 
 TEXTS = ("string", "varchar", "char")
 
@@ -26,11 +29,9 @@ def score_saved(
 ) -> None:
     import pandas as pd
     import pyarrow as pa
-    import pyarrow.compute as pc
 
     from leadhive.cli.scorer_from_file import find_id, where_ids_come_from
     from leadhive.files import read_table
-    from leadhive.files.spelling import without_missing
     from leadhive.models import wording
     from leadhive.models.portable import PortableScorer, read_folder
 
@@ -48,17 +49,8 @@ def score_saved(
             raise LeadhiveError(f"{file.name} has {table.rows:,} rows. It needs one, and may have {most_rows:,}.")
         rows, columns = table.to_arrow(), scorer.match(table.schema.names)
     for feature in (each for each in typed if each.kind and not each.feature.missing):
-        if (
-            pa.types.is_string((column := rows[columns[feature.name]]).type)
-            and without_missing(pc.unique(column)).drop_null()
-        ):
-            # One such cell keeps the reader from settling how the others are spelled.
-            header = table.headers[columns[feature.name]]
-            odd = [each for each in pc.unique(column).drop_null().to_pylist() if not any(map(str.isdigit, each))]
-            example = f", such as {odd[0]!r}" if odd else ""
-            raise LeadhiveError(
-                f'{file.name}: "{header}" has cells that are no {feature.kind}{example}. Correct or empty them.'
-            )
+        column = columns[feature.name]
+        _check_cells(rows[column], feature, f'{file.name}: "{table.headers[column]}"')
     results = scorer.predict(
         rows.select(list(dict.fromkeys(columns.values()))).to_pandas(types_mapper=pd.ArrowDtype), day
     )
@@ -72,3 +64,21 @@ def score_saved(
         f"{leads:,} {grade}" for grade, leads in sorted(Counter(results.get("grade", results.get("class"))).items())
     )
     console.show(f"{len(rows):,} leads written to {graded.path} by the model {scorer.version}: {counts}")
+
+
+def _check_cells(column: "pa.ChunkedArray", feature: "RawFeature", place: str) -> None:
+    """Refuses a column whose cells would count as missing for the way that they are spelled."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    from leadhive.files.spelling import without_missing
+
+    cells = pc.unique(column).drop_null()
+    if pa.types.is_string(column.type):
+        # One such cell keeps the reader from settling how the others are spelled.
+        if texts := without_missing(cells).drop_null().to_pylist():
+            odd = [each for each in texts if not any(map(str.isdigit, each))]
+            example = f", such as {odd[0]!r}" if odd else ""
+            raise LeadhiveError(f"{place} has cells that are no {feature.kind}{example}. Correct or empty them.")
+    elif feature.counts_days and (odd := [each for each in cells.to_pylist() if feature.value(each, date.max) is None]):
+        raise LeadhiveError(f"{place} has numbers in place of days, such as {odd[0]}. Format the column as dates.")

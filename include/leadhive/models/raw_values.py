@@ -72,7 +72,7 @@ class RawFeature:
             return None
         wanted = (
             "a day as yyyy-mm-dd"
-            if self._counts_days
+            if self.counts_days
             else "true or false"
             if self.kind == "boolean"
             else "a plain number"
@@ -82,7 +82,7 @@ class RawFeature:
     def numbers(self, column: pd.Series) -> np.ndarray | None:
         """The quick way for a number that is taken as it stands."""
         feature = self.feature
-        is_plain = self.is_number and not (feature.missing or feature.contains_any or self._counts_days)
+        is_plain = self.is_number and not (feature.missing or feature.contains_any or self.counts_days)
         if not is_plain or not pd.api.types.is_numeric_dtype(column):
             return None
         numbers = column.to_numpy(float, na_value=np.nan)
@@ -98,7 +98,7 @@ class RawFeature:
                 return None
             if feature.contains_any:
                 return float(any(word.lower() in plain for word in feature.contains_any))
-        if self._counts_days:
+        if self.counts_days:
             return _days_since(str(self._text(typed)), day)
         if not self.is_number:
             return str(self._text(typed)).strip(" ") or None
@@ -109,7 +109,7 @@ class RawFeature:
         return None
 
     @property
-    def _counts_days(self) -> bool:
+    def counts_days(self) -> bool:
         return self.is_dated or bool(self.feature.days_since)
 
     @cached_property
