@@ -91,12 +91,14 @@ def main(events: int) -> None:
                 f"WHERE p_date BETWEEN '{DAYS[-WINDOW]}' AND '{DAYS[-1]}' GROUP BY user_id"
             )
 
-        ours = float(np.median([seconds(aggregate) for _ in range(3)]))
-        print(f"The day's aggregation statements: {ours:.1f} s", flush=True)
         per_tag = sum(seconds(partial(rescan, name)) for name in TAGS)
-        print(f"One rescanning query per tag: {per_tag:.1f} s, {per_tag / ours:.1f} times as long", flush=True)
-        for_all = seconds(partial(rescan, *TAGS))
+        # In turns, since both sides speed up while the server compiles their code.
+        rounds = np.array([[seconds(aggregate), seconds(partial(rescan, *TAGS))] for _ in range(5)])
+        ours, for_all = np.median(rounds, axis=0)
+        print(f"The day's aggregation statements: {ours:.1f} s")
+        print(f"One rescanning query per tag: {per_tag:.1f} s, {per_tag / ours:.1f} times as long")
         print(f"One rescanning query for all: {for_all:.1f} s, {for_all / ours:.1f} times as long")
+        print("That ratio, round by round:", *(rounds[:, 1] / rounds[:, 0]).round(1))
         totals = ", ".join(f"SUM({name}) AS {name}" for name in TAGS)
         found = [list(warehouse.fetch(f"SELECT {totals} FROM {table}")[0].values()) for table in tables.values()]
         np.testing.assert_allclose(*np.array(found, float), rtol=1e-9)
