@@ -2,13 +2,12 @@
 
 import io
 import logging
-import tempfile
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
+from leadhive.audiences.list_file import store
 from leadhive.audiences.schema import AudienceTables
 from leadhive.audiences.selection import Selection
 from leadhive.audiences.sizes import sizes_of
@@ -125,13 +124,9 @@ def _has_rows(file: storage.Location) -> bool:
 def _write_file(
     run: Run, selection: Selection, listed: str, columns: list[str], row_count: int, target: storage.Location
 ) -> None:
-    from leadhive.files import write_export
-
     if row_count > MAX_ROWS:
         raise LeadhiveError(f"The audience has {row_count:,} rows, and a file takes {MAX_ROWS:,}. Export a table.")
     if not row_count and target.exists():
         _refuse_emptying(run, target.name, _has_rows(target))
-    with tempfile.TemporaryDirectory() as folder, selection.in_order(listed, columns, row_count) as batches:
-        write_export(Path(folder, target.name), columns, batches)
-        with Path(folder, target.name).open("rb") as file:
-            target.write_whole(file)
+    with selection.in_order(listed, columns, row_count) as batches:
+        store(target, columns, batches)

@@ -55,7 +55,7 @@ def portrait_of(run: Run, audience: Audience, *, with_tags: bool) -> Portrait:
     measured = [{**trait._asdict(), "column": column_of[wide.inputs.value(trait.name)]} for trait in traits]
     rows = wide.rows(is_ranked=False, keeps_all=True)
     groups = {row["is_chosen"]: row for row in run.warehouse.rows("audiences/compared.sql", rows=rows, traits=measured)}
-    selection, columns = Selection(run, audience), ["rank", *inputs.fixed_columns, *inputs.columns]
+    selection, columns = Selection(run, audience), inputs.all_columns
     with selection.in_order(selection.listed(selection.rows()), columns, SAMPLE_ROWS) as batches:
         sample = [row for batch in batches for row in batch]
     differences = sorted(

@@ -58,6 +58,11 @@ class AudienceInputs:
                 found[f"source_{value.name}" if is_taken else value.name] = value
         return found
 
+    @property
+    def all_columns(self) -> list[str]:
+        """Those of the list, in its order."""
+        return ["rank", *self.fixed_columns, *self.columns]
+
     def value(self, name: str) -> Value:
         if name.startswith(SOURCE_PREFIX):
             return Value("source", name.removeprefix(SOURCE_PREFIX))
@@ -137,7 +142,7 @@ class AudienceInputs:
                 "columns",
                 f"There is no tag {own[0]}, and events have no columns to list. {suggest(own[0], self._tags)}",
             )
-        known = ["rank", *self.fixed_columns, *self.columns]
+        known = self.all_columns
         for place, to in enumerate(audience.to):
             for name in PLACEHOLDER.findall(json.dumps(to.row)) if isinstance(to, ToHttp) else ():
                 if name not in known:

@@ -152,7 +152,7 @@ def _write(run: Run, choices: str, suffix: str) -> Written:
     if (total := sizes_of(run, selection.rows(is_ranked=False))["rows"]) > MAX_DOWNLOAD_ROWS:
         raise LeadhiveError(f"These are {total:,} rows, and a download takes {MAX_DOWNLOAD_ROWS:,}. Choose fewer.")
     folder, name = tempfile.TemporaryDirectory(prefix="leadhive-"), f"audience_{run.day}.{suffix}"
-    columns = ["rank", *selection.inputs.fixed_columns, *selection.inputs.columns]
+    columns = selection.inputs.all_columns
     with selection.in_order(selection.listed(selection.rows()), columns, total) as batches:
         write_export(Path(folder.name, name), columns, batches)
     return folder, name
