@@ -6,12 +6,14 @@ import os
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from statistics import median
+from typing import Any, NamedTuple
 
+import psutil
 import yaml
 
 from leadhive.config.loader import load_project
@@ -45,6 +47,34 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
+class Cost(NamedTuple):
+    clock: float
+    # Of this process and all below it: the tasks, the engine, and a peer's workers.
+    cpu: float
+
+    def __str__(self) -> str:
+        return f"{self.clock:.1f} s, {self.cpu:.1f} CPU s"
+
+
+def cost(work: Callable[[], object]) -> Cost:
+    def used() -> float:
+        total = 0.0
+        for process in (psutil.Process(), *psutil.Process().children(recursive=True)):
+            with suppress(psutil.NoSuchProcess):
+                total += sum(process.cpu_times()[:4])
+        return total
+
+    before = used()
+    return Cost(seconds(work), used() - before)
+
+
+def compare(name: str, runs: Sequence[Cost], other: str, others: Sequence[Cost]) -> None:
+    """Prints each side's median and range, and the ratio of the medians."""
+    for unit, *sides in zip(("s", "CPU s"), zip(*runs, strict=True), zip(*others, strict=True), strict=True):
+        ours, theirs = (f"{median(each):.1f} {unit} ({min(each):.1f} to {max(each):.1f})" for each in sides)
+        print(f"{name}: {ours}. {other}: {theirs}. Ratio {median(sides[0]) / median(sides[1]):.2f}", flush=True)
+
+
 def _measured(work: Callable[[], object]) -> tuple[float, float]:
     took = seconds(work)
     status = dict(line.split(":") for line in Path(f"/proc/{os.getpid()}/status").read_text().splitlines())
@@ -62,7 +92,7 @@ class Profile(logging.Handler):
 
     def __init__(self) -> None:
         super().__init__()
-        self.task, self.statements, self.spent = "", 0, Counter()
+        self.task, self.statements, self.spent, self.times = "", 0, Counter(), Counter()
         self._running = ("", 0.0)
 
     def start_task(self, name: str) -> None:
@@ -76,8 +106,10 @@ class Profile(logging.Handler):
             self._running = (f"{self.task}: {record.args[0]}", time.perf_counter())
             self.statements += 1
         elif record.msg.startswith("Done"):
+            self.times[self._running[0]] += 1
             self.spent[self._running[0]] += time.perf_counter() - self._running[1]
 
     def show(self, slowest: int) -> None:
         for name, spent in self.spent.most_common(slowest):
-            print(f"{spent:9.1f}  {name[:150]}", flush=True)
+            print(f"{spent:9.2f} {self.times[name]:3}x {name[:150]}")
+        print(f"{self.spent.total():9.2f} in all statements\n" * bool(slowest), end="", flush=True)

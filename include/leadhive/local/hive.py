@@ -42,8 +42,6 @@ _SETTINGS = {
     "tez.ignore.lib.uris": "true",
     # In Tez 0.10.4 the default sorter runs out of memory on some millions of short rows, which it sorts one by one.
     "tez.runtime.sorter.class": "LEGACY",
-    # An eighth of the heap for the small side of a join. The default of 10 MB is for far smaller containers.
-    "hive.auto.convert.join.noconditionaltask.size": "500000000",
     "tez.dag.recovery.enabled": "false",
     "hive.server2.enable.doAs": "false",
     "hive.async.log.enabled": "false",
