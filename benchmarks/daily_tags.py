@@ -1,4 +1,4 @@
-"""One day of 20 additive tags with 90-day windows, against queries that rescan the events.
+"""One day of 20 additive tags with 90-day windows, against one query that rescans the events.
 
 Usage: python benchmarks/daily_tags.py [EVENTS]
 """
@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from harness import Profile, project_on_fresh_engine, seconds
+from harness import Cost, Profile, compare, cost, project_on_fresh_engine, seconds
 
 DAYS = [date(2022, 3, 1) + timedelta(days=offset) for offset in range(91)]
 WINDOW, EVENTS_PER_USER_DAY = 90, 20
@@ -56,7 +56,6 @@ def main(events: int) -> None:
     users = {"table": "leadhive.users", "holds": "static", "id": "id"}
     config = {"start_date": DAYS[0], "sources": {"events": source, "users": users}, "population": "users", "tags": TAGS}
     with project_on_fresh_engine(**config) as (project, folder):
-        from leadhive.aggregates.partials import Partials
         from leadhive.local.runner import Runner
         from leadhive.warehouse.loading import load
         from leadhive.warehouse.run import Run, connect
@@ -72,35 +71,31 @@ def main(events: int) -> None:
         warehouse.execute("MSCK REPAIR TABLE leadhive.events")
         print(f"{warehouse.dialect.name}, {events:,} events in the window")
         print(f"First run, which builds the partials: {seconds(partial(runner.run, 'user_tags', DAYS[-2])):.1f} s")
-        runner.run("user_profile", DAYS[-2])
-        for dag_id in ("user_tags", "user_profile"):
-            profile = Profile()
-            taken = seconds(partial(Runner(on_task=profile.start_task).run, dag_id, DAYS[-1]))
-            print(f"The next day's whole {dag_id}: {taken:.1f} s, {profile.statements} statements")
-            profile.show(6)
-        tables = {}
+        rescanned = []
 
-        def aggregate() -> None:
-            partials = Partials(run, "events", with_users=False)
-            partials.fill(reread_last_day=True)
-            tables["ours"] = warehouse.scratch(next(partials.queries())[0])
-
-        def rescan(*names: str) -> None:
-            tables["rescan"] = warehouse.scratch(
-                f"SELECT user_id, {', '.join(map(RESCANS.__getitem__, names))} FROM leadhive.events "
-                f"WHERE p_date BETWEEN '{DAYS[-WINDOW]}' AND '{DAYS[-1]}' GROUP BY user_id"
+        def rescan() -> None:
+            rescanned.append(
+                warehouse.scratch(
+                    f"SELECT user_id, {', '.join(RESCANS.values())} FROM leadhive.events "
+                    f"WHERE p_date BETWEEN '{DAYS[-WINDOW]}' AND '{DAYS[-1]}' GROUP BY user_id"
+                )
             )
 
-        per_tag = sum(seconds(partial(rescan, name)) for name in TAGS)
-        # In turns, since both sides speed up while the server compiles their code.
-        rounds = np.array([[seconds(aggregate), seconds(partial(rescan, *TAGS))] for _ in range(5)])
-        ours, for_all = np.median(rounds, axis=0)
-        print(f"The day's aggregation statements: {ours:.1f} s")
-        print(f"One rescanning query per tag: {per_tag:.1f} s, {per_tag / ours:.1f} times as long")
-        print(f"One rescanning query for all: {for_all:.1f} s, {for_all / ours:.1f} times as long")
-        print("That ratio, round by round:", *(rounds[:, 1] / rounds[:, 0]).round(1))
+        def whole(dag_id: str) -> Cost:
+            profile = Profile()
+            taken = cost(partial(Runner(on_task=profile.start_task).run, dag_id, DAYS[-1]))
+            print(f"{dag_id}: {taken}, {profile.statements} statements", flush=True)
+            profile.show(5)
+            return taken
+
+        # In turns, since both sides speed up while the server compiles their code. The first round is left out.
+        ours, theirs = zip(*[(whole("user_tags"), cost(rescan)) for _ in range(4)][1:], strict=True)
+        whole("user_profile")
+        compare("The whole user_tags run", ours, "one rescanning query", theirs)
         totals = ", ".join(f"SUM({name}) AS {name}" for name in TAGS)
-        found = [list(warehouse.fetch(f"SELECT {totals} FROM {table}")[0].values()) for table in tables.values()]
+        with connect(project) as session:
+            tables = f"leadhive.user_tags_base WHERE p_date = '{DAYS[-1]}'", rescanned[-1]
+            found = [list(session.fetch(f"SELECT {totals} FROM {table}")[0].values()) for table in tables]
         np.testing.assert_allclose(*np.array(found, float), rtol=1e-9)
 
 

@@ -45,8 +45,8 @@ def save_scorer(rows: pa.Table, folder: Path) -> int:
 
 
 def main(folder: Path) -> None:
-    leads.write(folder / "leads", ROWS)
-    rows = pq.read_table(folder / "leads").combine_chunks()
+    leads.write(folder / "leads", ROWS, [0])
+    rows = pq.read_table(folder / "leads", columns=["id", "won", *TYPES]).combine_chunks()
     print(f"{save_scorer(rows, folder)} trees, {len(TYPES)} features")
     scorer, frame, peer.LOWEST_EXPLAINED = load_scorer(folder), rows.to_pandas(), 0
 

@@ -30,6 +30,8 @@ def config(**settings: Any) -> dict[str, Any]:
     features = dict.fromkeys(NUMBERS, "number") | dict.fromkeys(CATEGORIES, "category")
     source = {"table": TABLE, "holds": "daily", "id": "id", "day": "p_date", "created": "created_on"}
     scorer = {"source": "leads", "label": "won", "features": features, "retrain_every": 365}
+    # The first million, since the training is not what is timed.
+    scorer["train_where"] = f"CAST(id AS INT) < {40 * ROWS_PER_FILE}"
     # The peer's bounds.
     scorer["grades"] = {"A": 0.8, "B": 0.6, "C": 0.4, "D": 0.2}
     return {"start_date": TRAINING_DAY, "sources": {"leads": source}, "scorers": {"bench": scorer | settings}}
@@ -39,12 +41,21 @@ def day_at(offset: int) -> date:
     return TRAINING_DAY + timedelta(days=offset)
 
 
-def create_source(warehouse: "Warehouse", folder: Path, count: int, offsets: list[int]) -> None:
+def write(folder: Path, count: int, offsets: list[int]) -> None:
     """A copy for each of these days, which count from the training day. That one has `count` leads."""
     for offset in offsets:
         (folder / f"p_date={day_at(offset)}").mkdir(parents=True)
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(partial(_write_part, folder, count, offsets), range(-(-count // ROWS_PER_FILE))))
+
+
+def linear_margin(numbers: np.ndarray) -> np.ndarray:
+    """From a row for each of NUMBERS."""
+    return np.random.default_rng(0).normal(size=len(NUMBERS)) @ np.nan_to_num(numbers) / 5
+
+
+def create_source(warehouse: "Warehouse", folder: Path, count: int, offsets: list[int]) -> None:
+    write(folder, count, offsets)
     columns = ", ".join(f"{name} {type_}" for name, type_ in COLUMNS.items())
     warehouse.execute("CREATE DATABASE IF NOT EXISTS leadhive")
     warehouse.execute(
@@ -62,7 +73,9 @@ def _write_part(folder: Path, count: int, offsets: list[int], part: int) -> None
     created = chance.permutation(days.repeat(per_day))
     size = len(created)
     numbers = chance.normal(size=(len(NUMBERS), size)).round(2)
-    margin = effects.normal(size=len(NUMBERS)) @ numbers / 5 + numbers[0] * numbers[1] / 2 - 2.5
+    # The first effects are those of the numbers.
+    effects.normal(size=len(NUMBERS))
+    margin = linear_margin(numbers) + numbers[0] * numbers[1] / 2 - 2.5
     missing = chance.random((len(NUMBERS) + len(CATEGORIES), size), np.float32) < 0.05
     fixed = {"id": pa.array(np.arange(size) + part * 10 * ROWS_PER_FILE).cast("string")}
     fixed["created_on"] = pa.array([str(day_at(int(day))) for day in days]).take(created - days[0])

@@ -17,9 +17,8 @@ TABLE_MIGRATIONS: dict[int, Callable[[Any, str], None]] = {}
 # In a model's definitions. 75e875d recorded a feature's tags, but not the sources that they are made from.
 TAG_SOURCES = "tag_sources"
 # A team's own copy at one of these paths would be ignored.
-MOVED_TEMPLATES = {
-    f"tags/{name}.sql": f"aggregates/{name}.sql" for name in ("partial", "window", "rescan", "cached_days")
-}
+MOVED_TEMPLATES = {f"tags/{name}.sql": f"aggregates/{name}.sql" for name in ("partial", "window", "cached_days")}
+MOVED_TEMPLATES["tags/rescan.sql"] = "aggregates/by_value.sql"
 MOVED_TEMPLATES["models/event_features.sql"] = "aggregates/window.sql"
 _DEFAULT_BOUNDS = [0.8, 0.6, 0.4, 0.2]
 

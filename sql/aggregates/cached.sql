@@ -1,4 +1,5 @@
-{# The stored rows of partial.sql for a range of days. A day that was aggregated again counts from its newest build. #}
+{# The stored rows of partial.sql for a range of days. A day that was aggregated again counts from its newest build.
+   Where a month's build is read, its days are left out of the others. #}
 SELECT * FROM {{ table | table }}
 WHERE p_build IN ({{ builds | map('literal') | join(', ') }})
     AND day_number BETWEEN {{ first }} AND {{ last }}

@@ -10,9 +10,11 @@
 CASE WHEN ABS(CAST({{ value }} AS DOUBLE)) <= 1e38D THEN CAST({{ value }} AS DOUBLE) END
 {%- endmacro %}
 
-{# yyyy-mm-dd from a DATE, a TIMESTAMP, or text or a number that starts with year, month and day. #}
+{# yyyy-mm-dd from a DATE, a TIMESTAMP, or text or a number that starts with year, month and day.
+   The usual spelling needs no pattern, which is slow. #}
 {% macro as_day(value) -%}
-REGEXP_REPLACE(CAST({{ value }} AS STRING), '^([0-9]{4})[^0-9]?([0-9]{2})[^0-9]?([0-9]{2}).*', '$1-$2-$3')
+{% set written = text(value) %}
+CASE WHEN SUBSTR({{ written }}, 5, 1) = '-' AND SUBSTR({{ written }}, 8, 1) = '-' THEN SUBSTR({{ written }}, 1, 10) ELSE REGEXP_REPLACE({{ written }}, '^([0-9]{4})[^0-9]?([0-9]{2})[^0-9]?([0-9]{2}).*', '$1-$2-$3') END
 {%- endmacro %}
 
 {# Days from `earlier` to `later`, NULL if one is no date. Without the casts, vectorized Hive gives a number then. #}

@@ -1,14 +1,10 @@
-{# The best of the leads that are rising or falling, with their features now and on the earlier day. #}
-SELECT
-    leads.id
-    , leads.score AS leadhive_score
-{% for name in features %}
-    , later.{{ name | identifier }}
-    , earlier.{{ name | identifier }} AS leadhive_was_{{ loop.index0 }}
+{# The best of the leads that are rising or falling, each with a row of its features now and one of the earlier day's.
+   With the LIMIT, the server knows that they are few, and so sorts neither day. #}
+{% for rows in (later, earlier) %}
+SELECT leads.id, {{ loop.index0 }} AS leadhive_is_earlier{% for name in features %}, leads.{{ name | identifier }}{% endfor +%}
+FROM ({{ rows }}) AS leads
+JOIN (
+    SELECT id, score FROM ({{ predicted }}) AS leads WHERE {{ has_moved }} ORDER BY score DESC, id LIMIT {{ limit }}
+) AS moved ON moved.id = leads.id
+{{ 'UNION ALL' if not loop.last }}
 {% endfor %}
-FROM ({{ predicted }}) AS leads
-JOIN ({{ later }}) AS later ON later.id = leads.id
-JOIN ({{ earlier }}) AS earlier ON earlier.id = leads.id
-WHERE {{ has_moved }}
-ORDER BY leadhive_score DESC, id
-LIMIT {{ limit }}

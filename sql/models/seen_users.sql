@@ -1,2 +1,2 @@
 {# A population of events: everyone who has one. #}
-SELECT DISTINCT user_id FROM ({{ ids }}) AS events WHERE user_id <> ''
+SELECT leadhive_key AS user_id FROM ({{ users }}) AS users

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from leadhive.aggregates.partials import Partials, builds_of
+from leadhive.aggregates.partials import Partials
 from leadhive.config.days import days_between
 from leadhive.config.event_features import EventFeature
 from leadhive.config.scorers import Feature
@@ -65,8 +65,8 @@ def test_files_that_are_written_anew_with_the_same_rows_change_nothing(team, giv
     base.aggregate(team.on(june(11)))
     orders(given, *rows)
     assert base.aggregate(team.on(june(12))) is None
-    builds = builds_of(team.on(june(12)), Partials(team.on(june(12)), "orders").table.name)
-    assert [build.days for build in builds] == [days_between(june(1), june(11)), [june(12)]]
+    (cache,) = Partials(team.on(june(12)), "orders").caches
+    assert list(cache.builds.days.values()) == [days_between(june(1), june(11)), [june(12)]]
 
 
 @pytest.mark.full
@@ -92,7 +92,7 @@ def test_a_late_hour_is_taken_in(team, given, is_view):
 @pytest.mark.slow
 @pytest.mark.hive_is_full
 @pytest.mark.parametrize("how", ["partition", pytest.param("files", marks=pytest.mark.full)])
-def test_sums_outlive_the_days_that_a_source_drops_and_a_distinct_count_stops(team, given, how):
+def test_statistics_outlive_the_days_that_a_source_drops_and_a_new_distinct_count_stops(team, given, how):
     table = orders(given, *((day, "a", day) for day in range(1, 11)))
     tags = {"spent": SPENT, "amounts": SPENT | {"aggregate": "count_distinct", "window": 30}}
     configure(team, table, tags)
@@ -101,13 +101,13 @@ def test_sums_outlive_the_days_that_a_source_drops_and_a_distinct_count_stops(te
     if how == "partition":
         team.warehouse.execute(f"ALTER TABLE {table} DROP PARTITION (dt = '2022-06-01')")
     refreshed(given, table)
-    with pytest.raises(
-        LeadhiveError, match=r"tags\.amounts: .* no longer has 2022-06-01 to 2022-06-01.* at most 9 days"
-    ):
-        base.aggregate(team.on(june(10)))
-    configure(team, table, tags | {"amounts": tags["amounts"] | {"window": 9}})
     base.aggregate(team.on(june(10)))
-    assert windows(team, june(10)) == [("a", 55)]
+    found = [values_of(team.warehouse, query) for query, _ in Partials(team.on(june(10)), "orders").queries()]
+    assert found == [[("a", 55)], [("a", 10)]]
+
+    configure(team, table, tags | {"amounts": tags["amounts"] | {"where": "amount > 0"}})
+    with pytest.raises(LeadhiveError, match="no longer has 2022-06-01 to 2022-06-01"):
+        base.aggregate(team.on(june(10)))
 
 
 @pytest.mark.hive_is_full

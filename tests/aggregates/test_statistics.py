@@ -1,12 +1,15 @@
 """Every aggregate against pandas, on generated purchases and on those of CDNOW."""
 
+import re
 from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from leadhive.aggregates.partials import caches_of
+from leadhive.aggregates import cache
+from leadhive.aggregates.cache import caches_of
+from leadhive.aggregates.partials import Partials
 from leadhive.errors import LeadhiveError
 from leadhive.housekeeping import steps as housekeeping
 from leadhive.tags import base
@@ -30,13 +33,13 @@ TAGS = {
 }
 
 
-def expected(purchases, day):
+def expected(purchases, day, spans=SPANS, names=TAGS):
     """What the tags are, by pandas."""
     purchases = purchases.assign(day=pd.to_datetime(purchases["date"].astype(str)).dt.date)
     seen = purchases[purchases["day"] <= day]
     seen = seen.assign(faded=seen["dollars"] * 0.5 ** (seen["day"].map(lambda bought: (day - bought).days) / 14))
     tags = pd.DataFrame(index=pd.Index(sorted(seen["customer_id"].unique()), name="user_id"))
-    for span, settings in SPANS.items():
+    for span, settings in spans.items():
         days = settings.get("window") or (day - purchases["day"].min()).days + 1
         rows = seen[seen["day"] > day - timedelta(days=days)]
         rows = rows[rows["dollars"] > 30] if "where" in settings else rows
@@ -65,7 +68,7 @@ def expected(purchases, day):
             "days_since_last": users["day"].max().map(lambda last: (day - last).days),
         }
         tags = tags.assign(**{f"{name}_{span}": values for name, values in columns.items()})
-    tags = tags[list(TAGS)].reset_index().astype(object)
+    tags = tags[list(names)].reset_index().astype(object)
     return [pytest.approx(row, abs=1e-9) for row in tags.where(tags.notna(), None).to_dict("records")]
 
 
@@ -96,7 +99,7 @@ def source(table, **settings):
 
 
 @pytest.mark.slow
-@pytest.mark.template("aggregates/partial.sql", "aggregates/window.sql", "aggregates/rescan.sql", "tags/assemble.sql")
+@pytest.mark.template("aggregates/partial.sql", "aggregates/window.sql", "aggregates/by_value.sql", "tags/assemble.sql")
 @pytest.mark.template("aggregates/cached.sql", "macros/measures.sql", "macros/aggregates.sql")
 @pytest.mark.parametrize("read", [generated, pytest.param(cdnow, marks=pytest.mark.full)])
 @pytest.mark.hive_is_full
@@ -121,6 +124,40 @@ def test_every_aggregate_equals_pandas_in_any_order_of_days_and_after_a_correcti
     refresh_partials(team.on(day), "purchases", day, day)
     assert days_reached(team.on(day), "purchases", day, day) == (day, date.max)
     check(date(1997, 3, 10), corrected)
+
+
+@pytest.mark.slow
+@pytest.mark.template("aggregates/month.sql")
+@pytest.mark.hive_is_full
+def test_whole_months_are_read_as_one_row_and_made_anew_after_a_correction(team, given, monkeypatch):
+    monkeypatch.setattr(cache, "EVENTS_TO_ROLL", 1)
+    spans, purchases = {"ever": {}, "large": {"window": 70, "where": "dollars > 30"}}, generated()
+    names = [f"{aggregate}_{span}" for aggregate in AGGREGATES for span in spans if aggregate != "decayed_sum"]
+    tags = {name: TAGS[name] | spans[name.rpartition("_")[2]] for name in names}
+    table, day = given("purchases", purchases), date(1997, 4, 20)
+    sources = {"purchases": source(table, allow_missing_days=True)}
+    team.configure(start_date="1997-01-01", sources=sources, population="purchases", tags=tags)
+
+    def months_read():
+        run_tags(team, day)
+        found = team.rows("user_tags_base", day, ", ".join(["user_id", *names]))
+        assert found == expected(purchases, day, spans, names)
+        queries = " ".join(query for query, _ in Partials(team.on(day), "purchases").queries())
+        return set(re.findall(r"month_([\d-]+)_(\w+)", queries))
+
+    # The shorter window starts in February.
+    before = months_read()
+    assert sorted(month for month, _ in before) == ["1997-01", "1997-01", "1997-03", "1997-03"]
+    late = pd.DataFrame({"customer_id": ["00004", "new"], "date": 19970304, "cds": [7, 1], "dollars": [99.99, 0.01]})
+    given("purchases", purchases := pd.concat([purchases, late], ignore_index=True))
+    team.warehouse.execute(f"ALTER TABLE {table} SET TBLPROPERTIES ('corrected' = 'true')")
+    after = months_read()
+    assert sorted(month for month, _ in after - before) == ["1997-03", "1997-03"]
+
+    monkeypatch.setattr(housekeeping, "token_time", lambda name: datetime(2022, 1, 1, tzinfo=UTC))
+    housekeeping.remove_working_data(team.on(day))
+    kept = [name for each in Partials(team.on(day), "purchases").caches for name in each.builds.names]
+    assert set(re.findall(r"month_([\d-]+)_(\w+)", " ".join(kept))) == after
 
 
 @pytest.mark.slow

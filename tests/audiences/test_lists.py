@@ -2,16 +2,18 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from leadhive.audiences import steps
+from leadhive.audiences import entered, steps
 from leadhive.audiences.effect import effect_of
 from leadhive.audiences.portrait import portrait_of
+from leadhive.audiences.schema import AudienceTables
 from leadhive.errors import LeadhiveError
 from leadhive.tags.schema import TagTables
 from leadhive.training import conversion
-from leadhive.warehouse.publishing import publish_rows
+from leadhive.warehouse.publishing import publish_as_it_stands, publish_rows
 from leadhive.warehouse.tables import ensure
+from leadhive.warehouse.writing import overwrite, rows_query
 from tests.support.sales import TODAY, YESTERDAY, is_held_back, leads_on, records
-from tests.support.team import in_order, write_config
+from tests.support.team import in_order, june, values_of, write_config
 
 OPTED_OUT = {"filter": [{"tag": "opted_out", "value": True}]}
 
@@ -73,6 +75,35 @@ def test_the_interval_covers_a_planted_effect(unpublished, effect):
     assert counts == [count for group in groups for count in (len(group), group.sum())]
     assert found["effect_low"] < effect < found["effect_high"]
     assert (found["effect_low"] > 0) == bool(effect)
+
+
+@pytest.mark.template("audiences/entered.sql")
+@pytest.mark.hive_is_full
+def test_who_has_entered_is_the_same_from_the_cache_and_after_a_day_is_redone(sales, team, monkeypatch):
+    monkeypatch.setattr(entered, "UNCACHED_DAYS", 2)
+    sales.declare(calls={"of": "scoring", "control": 0.3})
+    tables, days = AudienceTables(team.project), [june(day) for day in (1, 2, 4, 5)]
+    ensure(team.warehouse, tables.control)
+
+    def write(day, *ids):
+        rows = [{"id": each, "is_held_back": int(each == "b"), "control": 0.3} for each in ids]
+        with entered.redoing_control(team.on(day), "calls"):
+            query = rows_query(team.warehouse, tables.control, rows)
+            overwrite(team.warehouse, tables.control, {"p_date": day, "audience": "calls"}, query)
+        publish_as_it_stands(team.on(day), tables.listed("calls").name)
+
+    def found(count):
+        query = entered.entered(team.on(days[count - 1]), "calls", days[:count])
+        rows = values_of(team.warehouse, f"SELECT id, starts_on, is_held_back FROM ({query}) AS everyone")
+        return "2022-06-01" in query, [(id_, int(day[-1]), held) for id_, day, held in rows]
+
+    for day, ids in zip(days, ("a", "ab", "c", "bd"), strict=True):
+        write(day, *ids)
+    assert found(3) == (False, [("a", 1, 0), ("b", 2, 1), ("c", 4, 0)])
+    assert found(4) == (False, [("a", 1, 0), ("b", 2, 1), ("c", 4, 0), ("d", 5, 0)])
+    write(days[1], "d")
+    assert found(4) == (False, [("a", 1, 0), ("b", 5, 1), ("c", 4, 0), ("d", 2, 0)])
+    assert found(2) == (True, [("a", 1, 0), ("d", 2, 0)])
 
 
 def test_the_interval_misses_one_time_in_twenty():

@@ -9,7 +9,9 @@ import pyarrow as pa
 import pytest
 
 from leadhive import load_scorer
+from leadhive.aggregates import cache
 from leadhive.errors import LeadhiveError
+from leadhive.features import events
 from leadhive.features.examples import leads_of
 from leadhive.lifecycle.registry import Registry
 from leadhive.saved.wording import title
@@ -87,6 +89,31 @@ def test_the_features_equal_pandas_and_see_nothing_after_their_day(team, given):
         found[list(expected)].astype(float), pd.DataFrame(expected).astype(float), check_names=False, atol=1e-4
     )
     assert title("orders_in_the_last_7_days") == "Orders in the last 7 days"
+
+
+@pytest.mark.hive_is_full
+def test_features_come_from_the_cache_and_equal_those_from_the_events_after_late_and_dropped_days(
+    team, given, monkeypatch
+):
+    monkeypatch.setattr(cache, "EVENTS_TO_ROLL", 1)
+    orders = purchases().assign(day=lambda rows: rows["day"].where(rows["day"] > "2022-04-14", "2022-04-01"))
+    table = given("orders", orders[orders.index % 50 > 0].reset_index(drop=True))
+    offered = configure(team, table).derived
+    # Without those that need every single day, whole months are read.
+    derived = {name: each for name, each in offered.items() if each.aggregate != "decayed" and not each.latest}
+
+    def features(day):
+        query = leads_of(team.on(DAY), "scoring").with_derived(derived).as_of(day)
+        return query, frame_of(team.warehouse, query).reset_index(drop=True)
+
+    features(DAY)
+    given("orders", orders[orders["day"] > "2022-04-01"].reset_index(drop=True))
+    team.warehouse.execute(f"ALTER TABLE {table} SET TBLPROPERTIES ('written' = 'again')")
+    (query, cached), (_, earlier) = features(DAY), features(june(2))
+    assert ("month_2022-04" in query, "`orders`" in query) == (True, False)
+    monkeypatch.setattr(events, "can_be_cached", lambda *_: False)
+    pd.testing.assert_frame_equal(cached, features(DAY)[1], check_exact=True)
+    pd.testing.assert_frame_equal(earlier, features(june(2))[1], check_exact=True)
 
 
 @pytest.mark.template("models/colleagues.sql", "models/pointed_to.sql")

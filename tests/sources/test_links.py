@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from leadhive import build_dags
-from leadhive.aggregates.partials import Partials, builds_of
+from leadhive.aggregates.partials import Partials
 from leadhive.aggregates.windows import Anchors
 from leadhive.config.event_features import EventFeature
 from leadhive.config.scorers import Feature
@@ -106,7 +106,7 @@ def test_tags_follow_late_links_and_shared_devices_with_no_rescan(team, given, b
             )
             for user, own in linked(clicks, logins, day, by).groupby("user")
         ]
-    assert [len(each.days) for each in builds_of(run, Partials(run, "clicks").table.name)] == [4, 4]
+    assert [list(map(len, each.builds.days.values())) for each in Partials(run, "clicks").caches] == [[4, 4], [4, 4]]
 
     today, real = (
         linked(clicks, logins, day, by).query("age == 0"),

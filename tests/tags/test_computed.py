@@ -36,7 +36,7 @@ SCORER = {
 }
 
 
-@pytest.mark.template("aggregates/partial.sql", "aggregates/window.sql", "aggregates/rescan.sql", "tags/derive.sql")
+@pytest.mark.template("aggregates/partial.sql", "aggregates/window.sql", "aggregates/by_value.sql", "tags/derive.sql")
 @pytest.mark.hive_is_full
 def test_tags_are_made_of_expressions_families_and_other_tags(team, given):
     rows = [

@@ -80,7 +80,7 @@ def test_tags_and_outcomes_find_their_users_by_decimal_double_and_char_ids(team,
     assert found == [("101", 101, 1), ("12345678", 12345678, 1)]
 
 
-@pytest.mark.template("tags/matches.sql", "tags/some_ids.sql")
+@pytest.mark.template("tags/some_ids.sql")
 def test_a_source_that_matches_no_user_stops_the_day_until_that_is_accepted(team, given):
     sources = {
         "users": {"table": given("users", {"id": ["001", "002"]}), "holds": "static", "id": "id"},

@@ -134,6 +134,21 @@ def test_missing_and_repeated_ids_are_counted_with_examples(warehouse, given):
         refuse_bad_ids(warehouse, rows, "id", "the leads")
 
 
+def test_a_task_asks_about_a_table_once_until_it_changes_that_table(team, table, caplog):
+    with team.session(june(1)) as run:
+        run.warehouse.remember()
+        assert table.name not in own_tables(run.warehouse)
+        ensure(run.warehouse, table)
+        assert table.name in own_tables(run.warehouse)
+        before = describe(run.warehouse, table.name).types
+        with caplog.at_level("INFO"):
+            caplog.clear()
+            assert describe(run.warehouse, table.name).types == before
+            assert not caplog.messages
+        ensure(run.warehouse, replace(table, columns=[*table.columns, Column("added", "int")]))
+        assert describe(run.warehouse, table.name).types == before | {"added": "int"}
+
+
 def test_a_read_is_retried_if_its_file_was_replaced(warehouse, given):
     query = f"SELECT id FROM {given('users', {'id': ['a']})}"
     assert warehouse.fetch(query) == [{"id": "a"}]

@@ -21,18 +21,18 @@ _MOST_STATEMENTS = 3
 
 
 class Changes:
-    def __init__(self, run: Run, table: SourceTable, windows: Windows, builds: Mapping[date, str]) -> None:
+    def __init__(self, run: Run, table: SourceTable, windows: Windows, cache: str, builds: Mapping[date, str]) -> None:
         """`builds` name each cached day's."""
         self._table, self._windows, self._cached = table, windows, set(builds)
         self._last = table.source.day_for(run.day)
-        self._file = run.state.signs(table.name, [table.clock.reading, table.source.event_id])
+        self._file = run.state.signs(table.name, [cache, table.clock.reading, table.source.event_id])
         # A sign speaks only for its own build. Another run may have made a newer one.
         self.signs = {day: sign for day, (build, sign) in (self._file.read() or {}).items() if builds.get(day) == build}
         # The cached days to aggregate again, and those of them that are known to have had other rows.
         self.stale: set[date] = set()
         self.changed: set[date] = set()
 
-    def look(self, wanted: Collection[date], also: Iterable[date] = ()) -> None:
+    def look(self, wanted: Collection[date], also: Iterable[date], *, keeps_dropped: bool) -> None:
         """At the `wanted` days and at all that have a sign. The rows of `also` are checked in any case."""
         table, before = self._table, dict(self.signs)
         since = table.source.history_from or date.min
@@ -48,7 +48,7 @@ class Changes:
         found = self._rows_of(suspects)
         now = {day: Sign(*found.get(day, (0, 0)), stored[day]) for day in suspects}
         differing = {day for day in suspects & self._cached if day not in before or before[day][:2] != now[day][:2]}
-        dropped = self._dropped({day: now[day] for day in differing}, before)
+        dropped = self._dropped({day: now[day] for day in differing}, before) if keeps_dropped else set()
         self.signs |= now | {
             day: before.get(day, Sign(rows=1))._replace(stored=stored[day], is_dropped=True) for day in dropped
         }

@@ -12,7 +12,8 @@ from leadhive.templating.types import NUMBER_TYPES, TEXT_TYPES, WHOLE_TYPES
 from leadhive.warehouse.session import Warehouse
 
 MEASURES = "macros/measures.sql"
-RESCANNED = ("count_distinct", "most_frequent", "top")
+# These count each value's events, and so need a row for each user, day and value.
+BY_VALUE = ("count_distinct", "most_frequent", "top")
 # These keep one of the values.
 _CHOSEN = ("min", "max", "first", "last")
 # What a user without events gets, where that is not NULL.
@@ -36,9 +37,13 @@ class Measure(NamedTuple):
         return self.operation in ("first", "last")
 
     @property
+    def is_grouped_by(self) -> bool:
+        return self.operation == "value"
+
+    @property
     def type(self) -> str:
-        if self.operation not in _CHOSEN:
-            return "bigint"
+        if self.operation not in (*_CHOSEN, "value"):
+            return "decimal(38,6)" if (self.operation, self.kind) == ("units", "rounded") else "bigint"
         return "double" if self.kind == "fraction" else self.kind
 
     def value(self, warehouse: Warehouse) -> str:
@@ -55,6 +60,8 @@ class Measure(NamedTuple):
 
     def over(self, warehouse: Warehouse, value: str, order: str) -> str:
         macros = warehouse.macros(MEASURES)
+        if self.is_grouped_by:
+            return value
         if self.compares_text:
             return str(macros.text_extreme(self.operation.upper(), value))
         if self.is_ordered:
@@ -62,12 +69,12 @@ class Measure(NamedTuple):
         is_split = self.operation == "units" and self.kind == "fraction"
         return str(getattr(macros, "floors" if is_split else self.operation)(value))
 
-    def merged(self, warehouse: Warehouse, name: str) -> str:
+    def merged(self, warehouse: Warehouse, name: str, order: str) -> str:
         """Over several results of `over`, in the column `name`."""
-        return self.over(warehouse, name, f"{name}_at") if self.operation in _CHOSEN else f"SUM({name})"
+        return self.over(warehouse, name, order) if self.operation in _CHOSEN else f"SUM({name})"
 
 
-def condition_of(name: str, tag: Statistic, table: SourceTable) -> str:
+def _condition_of(name: str, tag: Statistic, table: SourceTable) -> str:
     """Its `where`, and for a member of a family its own value."""
     if not tag.for_each:
         return tag.where or ""
@@ -86,11 +93,11 @@ def condition_of(name: str, tag: Statistic, table: SourceTable) -> str:
 
 
 def measures_of(name: str, tag: Statistic, table: SourceTable) -> list[Measure]:
-    column, where = operand(tag.of), condition_of(name, tag, table)
-    type_ = table.type_of(tag.of, f"tags.{name}.of") if tag.of else ""
+    column, where = operand(tag.of), _condition_of(name, tag, table)
+    type_ = table.type_of(tag.of, f"tags.{name}.of", is_exact=tag.aggregate in BY_VALUE) if tag.of else ""
     kind = type_.partition("(")[0]
-    if tag.aggregate in RESCANNED:
-        return []
+    if tag.aggregate in BY_VALUE:
+        return [Measure("value", column, where, type_), Measure("count")]
     if tag.aggregate in _CHOSEN:
         stored = {"float": "fraction", "double": "fraction"} | dict.fromkeys(TEXT_TYPES, "string")
         return [Measure(tag.aggregate, column, where, stored.get(kind, type_))]

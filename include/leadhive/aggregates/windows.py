@@ -1,20 +1,18 @@
 """Statistics over windows of events: first each user's measures per day, then their aggregates over the days."""
 
-from collections.abc import Iterable, Mapping
-from datetime import date
+from collections.abc import Collection, Iterable, Mapping
+from datetime import date, timedelta
 from typing import NamedTuple
 
-from leadhive.aggregates.measures import MEASURES, Measure, condition_of
+from leadhive.aggregates.builds import Month, months_within
+from leadhive.aggregates.measures import MEASURES, Measure
 from leadhive.config.days import EPOCH, day_number
-from leadhive.config.expressions import Expression, operand
+from leadhive.config.expressions import Expression
 from leadhive.config.sources import LINKED_USER
-from leadhive.config.tags import Statistic
 from leadhive.sources.links import ID, LOGIN, OWN_USER, TIME
 from leadhive.sources.table import SourceTable
 from leadhive.templating.quoting import double, identifier, literal
-from leadhive.templating.quoting import operand as quoted
 from leadhive.templating.types import FLOAT_TYPES, Column
-from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Query
 
 AGGREGATES = "macros/aggregates.sql"
@@ -32,6 +30,19 @@ class Aggregate(NamedTuple):
     latest: int | None = None
     # For a share: the count of all events.
     whole: Measure | None = None
+    # For `top`.
+    places: int | None = None
+
+    @property
+    def all_measures(self) -> list[Measure]:
+        return [*self.measures, *filter(None, [self.whole])]
+
+    def divides(self, newest: int, oldest: int) -> bool:
+        """Whether it tells any days apart that are between these ages, which count from its window's end."""
+        if self.latest or self.kind == "decayed_sum":
+            return not self.days or newest < self.days
+        edges = [self.days, *[2 * self.days] * (self.kind == "trend")] if self.days else []
+        return any(newest < edge <= oldest for edge in edges)
 
 
 class Anchors(NamedTuple):
@@ -51,6 +62,8 @@ class Windows:
         self.columns = {measure: f"m{position}" for position, measure in enumerate(sorted(set(measures)))}
         self._ordered = {measure: name for measure, name in self.columns.items() if measure.is_ordered}
         self._links = table.links if user == LINKED_USER else None
+        self._counts = [name for measure, name in self.columns.items() if measure.operation == "count"]
+        self.is_by_value = any(each.is_grouped_by for each in self.columns)
 
     @property
     def _kept_apart(self) -> list[str]:
@@ -79,6 +92,12 @@ class Windows:
             *(Column(f"{name}_at", order, f"When {name} was") for name in self._ordered.values()),
         ]
 
+    @property
+    def of_months(self) -> list[Column]:
+        """What `per_month` keeps beside the measures."""
+        ends = ("days", "newest", "oldest")
+        return [Column(f"{name}_{end}", "int", "Only for a month") for name in self._counts for end in ends]
+
     def events(self, recorded: Query) -> Query:
         """The rows that `per_day` takes."""
         return self._links.to_add_up(recorded) if self._links else recorded
@@ -95,11 +114,38 @@ class Windows:
                 )
                 for each, name in self._ordered.items()
             }
-        variables = {"events": events, "source": self._table.source, "user": user, "apart": apart, "columns": columns}
-        return warehouse.render("aggregates/partial.sql", **variables)
+        values = [each.value(warehouse) for each in self.columns if each.is_grouped_by]
+        variables = {"events": events, "source": self._table.source, "user": user, "apart": apart, "values": values}
+        return warehouse.render("aggregates/partial.sql", columns=columns, **variables)
+
+    def per_month(self, per_day: Query, last: date) -> Query:
+        keys = {each: name for each, name in self.columns.items() if each.is_grouped_by}
+        measures = {
+            name: each.merged(self._warehouse, name, "leadhive_day")
+            for each, name in self.columns.items()
+            if each not in keys
+        }
+        variables = {"keys": ["user_id", *keys.values()], "measures": measures, "counts": self._counts}
+        return self._warehouse.render("aggregates/month.sql", days=per_day, last=day_number(last), **variables)
+
+    def whole_months(self, wanted: Collection[Aggregate], first: date, day: date, youngest: int) -> list[Month]:
+        """Those whose days no window tells apart. Through logins, the days of one id may be different users'."""
+        end = day - timedelta(days=youngest)
+        return [
+            month
+            for month in (() if self._links else months_within(first, end))
+            if not any(each.divides((end - month.last).days, (end - month.first).days) for each in wanted)
+        ]
 
     def over(
-        self, per_day: Query, wanted: Mapping[str, Aggregate], day: date, youngest: int, anchors: Anchors | None = None
+        self,
+        per_day: Query,
+        wanted: Mapping[str, Aggregate],
+        day: date,
+        youngest: int,
+        anchors: Anchors | None = None,
+        *,
+        has_months: bool = False,
     ) -> Query:
         """As of `day`, or of each day in `anchors`. Every window ends with the events that are `youngest` days old."""
         render, values = self._warehouse.render, self._warehouse.macros("macros/values.sql")
@@ -116,15 +162,32 @@ class Windows:
             is_linked=bool(self._links),
             anchors=anchors and anchors.rows,
         )
+        if self.is_by_value:
+            return self._of_values(days, wanted)
         if self._links or (anchors and anchors.are_shared):
-            merged = {name: each.merged(self._warehouse, name) for each, name in self.columns.items()}
+            merged = {name: each.merged(self._warehouse, name, f"{name}_at") for each, name in self.columns.items()}
             days = render("aggregates/merged.sql", days=days, keys=keys, measures=merged)
         if any(each.latest for each in wanted.values()):
             days = render("aggregates/latest.sql", days=days, keys=keys)
-        columns = {name: self._expression(each, day, youngest) for name, each in wanted.items()}
+        columns = {name: self._expression(each, day, youngest, has_months) for name, each in wanted.items()}
         return render("aggregates/window.sql", days=days, columns=columns, key=self._key, is_by_day=bool(anchors))
 
-    def _expression(self, aggregate: Aggregate, day: date, youngest: int) -> str:
+    def _of_values(self, days: Query, wanted: Mapping[str, Aggregate]) -> Query:
+        """For one aggregate, from the days of its window."""
+        ((name, aggregate),) = wanted.items()
+        macro, (value, events) = getattr(self._warehouse.macros(AGGREGATES), aggregate.kind), aggregate.measures
+        text = self._warehouse.macros("macros/values.sql").text("seen", value.kind)
+        return self._warehouse.render(
+            "aggregates/by_value.sql",
+            days=days,
+            name=name,
+            statistic=macro(text, aggregate.places) if aggregate.places else macro(),
+            places=aggregate.places or int(aggregate.kind == "most_frequent"),
+            value=self.columns[value],
+            events=self.columns[events],
+        )
+
+    def _expression(self, aggregate: Aggregate, day: date, youngest: int, has_months: bool) -> str:
         macros, only = self._warehouse.macros(AGGREGATES), self._warehouse.macros(MEASURES).only
         names, days = {each.operation: self.columns[each] for each in aggregate.measures}, aggregate.days or 0
         summed = [names[each] for each in ("units", "billionths") if each in names] or [names.get("count", "")]
@@ -140,12 +203,20 @@ class Windows:
 
         if aggregate.kind != "count" and aggregate.kind in names:
             return aggregate.measures[0].over(self._warehouse, inside(names[aggregate.kind]), "day_number")
+        count = names.get("count", "")
+
+        def of_days(value: str, column: str) -> str:
+            """For each row with events. That of a month has its own in `column`."""
+            return inside(only(f"COALESCE({column}, {value})" if has_months else value, f"{count} > 0"))
+
         pieces = {
             "total": total(youngest),
             "total_before": total(youngest + days),
-            "events": inside(names.get("count", "")),
+            "events": inside(count),
             "all_events": inside(self.columns[aggregate.whole]) if aggregate.whole else "",
-            "ages": inside(only("age", f"{names.get('count')} > 0")),
+            "newest": of_days("age", f"age + {count}_newest"),
+            "oldest": of_days("age", f"age + {count}_oldest"),
+            "active": of_days("1", f"{count}_days"),
             "amount": inside(
                 " + ".join(f"CAST({a} AS DOUBLE){b}" for a, b in zip(summed, ("", " / 1e9D"), strict=False))
             ),
@@ -156,19 +227,3 @@ class Windows:
         }
         macro = getattr(macros, aggregate.kind)
         return str(macro(*(pieces[name] for name in macro.arguments)))
-
-
-def rescan(run: Run, table: SourceTable, name: str, tag: Statistic, first: date | None) -> Query:
-    """A statistic that days cannot be added up to, from the events since `first`."""
-    values, macros = run.warehouse.macros("macros/values.sql"), run.warehouse.macros(AGGREGATES)
-    user, kind = str(run.project.user_column(table.name)), table.type_of(tag.of or "", f"tags.{name}.of")
-    return run.warehouse.render(
-        "aggregates/rescan.sql",
-        name=name,
-        statistic=macros.top(values.text("seen", kind), tag.n) if tag.n else getattr(macros, tag.aggregate)(),
-        places=tag.n or int(tag.aggregate == "most_frequent"),
-        id=table.id_of(user),
-        value=quoted(operand(tag.of)),
-        events=table.between(first, table.source.day_for(run.day)),
-        conditions=filter(None, [condition_of(name, tag, table), table.is_someone(user)]),
-    )

@@ -3,6 +3,7 @@
 from datetime import date
 
 from leadhive.audiences.deliveries import first_delivery, is_due
+from leadhive.audiences.entered import entered
 from leadhive.audiences.schema import AudienceTables
 from leadhive.features.examples import leads_of
 from leadhive.training.conversion import difference
@@ -14,15 +15,13 @@ from leadhive.warehouse.session import Row
 def effect_of(run: Run, name: str) -> Row:
     """In the columns of the summary."""
     warehouse, audience = run.warehouse, run.project.audiences[name]
-    variables = {"table": AudienceTables(run.project).control.name, "audience": name, "share": audience.control}
-    days = _days_in_use(run, name)
-    entered = warehouse.render("audiences/entered.sql", days=days, **variables)
+    everyone = entered(run, name, days := _days_in_use(run, name))
     leads = leads_of(run, str(audience.measured_by))
     by_user = audience.of != leads.name
-    results = leads.results(entered, run.day, by_user=by_user)
+    results = leads.results(everyone, run.day, by_user=by_user)
     key = "user_id" if by_user and not leads.scorer.label.is_each_day else "id"
     wanted = leads.label_of_an_outcome
-    groups = warehouse.rows("audiences/effect.sql", entered=entered, results=results, key=key, wanted=wanted)
+    groups = warehouse.rows("audiences/effect.sql", entered=everyone, results=results, key=key, wanted=wanted)
     found = {row["is_held_back"]: row for row in groups}
     listed, held = ((found[group]["won"], found[group]["members"]) if group in found else (0, 0) for group in (0, 1))
     counts = dict(zip(("listed_won", "ever_listed", "held_back_won", "ever_held_back"), (*listed, *held), strict=True))

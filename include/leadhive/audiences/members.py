@@ -18,7 +18,7 @@ from leadhive.sources.table import SourceTable
 from leadhive.tags.schema import TagTables
 from leadhive.templating.quoting import identifier
 from leadhive.templating.types import DATE_TYPES, NUMBER_TYPES, TEXT_TYPES
-from leadhive.warehouse.publishing import published_days
+from leadhive.warehouse.publishing import is_published, published_days
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Query
 from leadhive.warehouse.tables import describe
@@ -42,8 +42,8 @@ def tables_read(inputs: AudienceInputs) -> dict[str, str]:
 
 
 def published_rows(run: Run, table: str, day: date) -> Query:
-    if day not in (days := published_days(run, table)):
-        latest = f"The latest is {max(days)}." if days else "Run its DAG first."
+    if not is_published(run, table, day):
+        latest = f"The latest is {max(days)}." if (days := published_days(run, table)) else "Run its DAG first."
         raise LeadhiveError(f"{day} is not published in {table}. {latest}")
     return read(run.warehouse, table, {"p_date": day})
 

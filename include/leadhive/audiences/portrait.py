@@ -14,7 +14,7 @@ from leadhive.errors import LeadhiveError
 from leadhive.profiles.steps import MOST_COMMON, open_values
 from leadhive.tags.schema import TagTables
 from leadhive.templating.types import NUMBER_TYPES
-from leadhive.warehouse.publishing import published_days, read_published
+from leadhive.warehouse.publishing import is_published, read_published
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Query
 from leadhive.warehouse.tables import describe
@@ -96,7 +96,7 @@ def common_in(run: Run, rows: Query, column: str) -> list[str]:
 
 def _of_tags(run: Run) -> Iterator[Trait]:
     profile = TagTables(run.project).profile
-    if run.day not in published_days(run, profile):
+    if not is_published(run, profile):
         return
     values = common_values(run)
     for name, kind in describe(run.warehouse, profile).kinds.items():

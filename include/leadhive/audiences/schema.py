@@ -80,6 +80,13 @@ class AudienceTables:
             ("p_date", "audience"),
         )
 
+        self.entered = Table(
+            f"{database}.leadhive_entered",
+            "A cache of who was listed or held back up to some day",
+            [*self.control.columns[:3], Column("starts_on", "string", "The first of those days")],
+            ("audience", "p_build"),
+        )
+
     def members(self, name: str, columns: Sequence[Column] = ()) -> Table:
         """Each destination tells from these who is new to it."""
         if not self._audiences[name].only_new:

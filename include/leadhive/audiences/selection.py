@@ -14,7 +14,7 @@ from leadhive.config.days import ONE_DAY
 from leadhive.errors import LeadhiveError, TransientError
 from leadhive.lifecycle.schema import ScorerTables
 from leadhive.templating.quoting import identifier
-from leadhive.warehouse.publishing import pending_days, published_days
+from leadhive.warehouse.publishing import is_pending, published_days
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Query, Row
 from leadhive.warehouse.writing import read
@@ -105,7 +105,7 @@ class Selection:
     def _day_before(self) -> date | None:
         """Selected anew from that day's inputs, so that it does not matter whether its own list was built."""
         run, yesterday = self._run, self._run.day - ONE_DAY
-        if any(yesterday in pending_days(run, table) for table in tables_read(self.inputs).values()):
+        if any(is_pending(run, table, yesterday) for table in tables_read(self.inputs).values()):
             raise TransientError(f"Who is new cannot be told until {yesterday} has been redone.")
         day = max((each for each in self.days() if each < run.day), default=None)
         if day != yesterday and run.day > run.project.start_date:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from leadhive.audiences.effect import effect_of
+from leadhive.audiences.entered import redoing_control
 from leadhive.audiences.left_out import LeftOut
 from leadhive.audiences.members import rows_where
 from leadhive.audiences.schema import AudienceTables
@@ -41,7 +42,8 @@ def build(run: Run, name: str) -> dict[str, Any]:
         publishing.publish(run, whole, selection.listed(members))
     if audience.control:
         groups = warehouse.render("audiences/control.sql", rows=members, share=audience.control)
-        publishing.replace(run, tables.control, {"p_date": run.day, "audience": name}, groups)
+        with redoing_control(run, name):
+            publishing.replace(run, tables.control, {"p_date": run.day, "audience": name}, groups)
     publishing.publish(run, replace(table, outdates=(tables.summary.name,)), read(warehouse, listed, {}), sizes["rows"])
     return sizes | {"columns": [column.name for column in table.columns]}
 

@@ -35,6 +35,7 @@ def backtest(
         from leadhive.training.report import backtest_html
         from leadhive.warehouse.publishing import prepare
 
+        run.warehouse.remember()
         prepare(run.warehouse)
         found = replaying.backtest(run, scorer, days[0], days[-1], every, against, console.progress)
     out.write_text(backtest_html(scorer, found), "utf-8")

@@ -21,6 +21,7 @@ from leadhive.cli.demo_sources import SCORED_DAYS, earlier_days, last_days, load
 from leadhive.cli.workspace import Workspace, configured_project, workspace
 
 if TYPE_CHECKING:
+    from leadhive.training.replay import Replay
     from leadhive.warehouse.storage import Location
 
 
@@ -47,12 +48,7 @@ def demo(
             if isinstance(scored := scored_days.recv(), BaseException):
                 raise scored
             profile = _run(space, "user_profile", day)
-        replayed = earlier_days(project)[-1]
-        with space.session() as run:
-            from leadhive.lifecycle.backtest import backtest
-
-            replay = backtest(run, "lead_scoring", replayed, replayed, None, None, console.progress)
-        call_list = scoring.get()
+        call_list, replay = scoring.get()
     from leadhive.warehouse.exports import Exports
 
     counts, model, users = scored["count_grades"], scored["train"], profile["publish_profile"]["users"]
@@ -64,7 +60,7 @@ def demo(
     for text in model["cautions"]:
         console.show(text)
     console.show_grades(counts)
-    console.show(f"\nA backtest: had a model scored the open leads on {replayed}, knowing nothing later.")
+    console.show(f"\nA backtest: had a model scored the open leads on {replay.days[0].name}, knowing nothing later.")
     show_replay(replay)
     _show_call_list(Exports(project).folder / f"call_list_{days[-1]}.csv", call_list["build_call_list"])
 
@@ -79,12 +75,19 @@ def _show_call_list(file: "Location", built: dict[str, Any]) -> None:
     console.tell(f"All of it is in {file.path}")
 
 
-def _score_leads(days: list[date], results: Connection) -> dict[str, Any]:
+def _score_leads(days: list[date], results: Connection) -> tuple[dict[str, Any], "Replay"]:
+    """Returns what the call list's DAG did, and the backtest."""
     with workspace("demo-leads", configured_project(), small_data=True) as space:
         load_leads(space)
         for day in days:
             results.send(_run(space, "lead_scoring", day))
-        return _run(space, "audiences", days[-1])
+        from leadhive.lifecycle.backtest import backtest
+
+        replayed = earlier_days(space.project)[-1]
+        with space.session() as run:
+            run.warehouse.remember()
+            replay = backtest(run, "lead_scoring", replayed, replayed, None, None, console.progress)
+        return _run(space, "audiences", days[-1]), replay
 
 
 def _run(space: Workspace, dag_id: str, day: date) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from datetime import date, timedelta
 from functools import cached_property
 
+from leadhive.aggregates.for_features import can_be_cached, from_cache
 from leadhive.aggregates.measures import Measure
 from leadhive.aggregates.windows import Aggregate, Anchors, Windows
 from leadhive.config.base import suggest
@@ -61,13 +62,13 @@ class Events:
     ) -> Query:
         """By the events' column `key`. With `is_before`, the day itself does not count."""
         table, wanted = self.table, {f"leadhive_from_{name}": _aggregate_of(each) for name, each in features.items()}
-        measures = [measure for each in wanted.values() for measure in (*each.measures, each.whole) if measure]
-        windows, read = (
-            Windows(table, key, measures, "leadhive_key"),
-            {name for each in features.values() for name in each.columns},
-        )
-        events = self._joined(table.recorded(None, table.source.day_for(day), day), read, day)
+        read = {name for each in features.values() for name in each.columns}
         youngest = max(table.source.lag_days, int(is_before))
+        # The table that the events point to may have changed since any earlier day.
+        if read <= table.layout.types.keys() and can_be_cached(self._run, table, key):
+            return from_cache(self._run, table, wanted, day, youngest, anchors)
+        windows = Windows(table, key, [each for one in wanted.values() for each in one.all_measures], "leadhive_key")
+        events = self._joined(table.recorded(None, table.source.day_for(day), day), read, day)
         return windows.over(windows.per_day(windows.events(events)), wanted, day, youngest, anchors)
 
     def _usable(self, table: SourceTable, names: list[str]) -> dict[str, str]:

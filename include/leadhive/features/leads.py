@@ -11,6 +11,7 @@ from leadhive.config.base import on_day, on_day_of
 from leadhive.config.event_features import EventFeature
 from leadhive.config.scorers import Feature
 from leadhive.errors import LeadhiveError
+from leadhive.features.events import Events
 from leadhive.features.feature_set import FeatureSet
 from leadhive.features.other_sources import Join
 from leadhive.saved.readings import ACCOUNT, MACROS, verdict_column
@@ -147,8 +148,9 @@ class Leads(FeatureSet, ABC):
     def own_rows(self, day: date) -> Query:
         if not self._is_events:
             return self.table.rows(day)
-        events = self.table.between(None, self.table.source.day_for(day), day)
-        return self._warehouse.render("models/seen_users.sql", ids=self.table.user_ids(events, {}))
+        events = Events(self.run, "source", Feature(from_events=self.table.name), {self.table.name: self.table})
+        users = events.query(str(self.run.project.user_column(self.table.name)), {}, day, None, is_before=False)
+        return self._warehouse.render("models/seen_users.sql", users=users)
 
     def _label_columns(self, day: date) -> tuple[str, dict[str, str]]:
         """The label as far as a lead's own row tells it, and what the kind of label keeps beside it."""

@@ -104,12 +104,18 @@ class OtherSources:
         # A population of events has its ids from that very source.
         for lead_key, key_type, own_key, source in sorted(each for each in keys if each[-1] != self._leads.name):
             table, warehouse = self._tables[source], self._run.warehouse
-            is_events = table.source.holds == "events"
-            last = table.source.day_for(day)
-            ids = table.user_ids(table.between(last - RECENT, last) if is_events else table.rows(day), {}, own_key)
-            if not is_events:
+            if table.source.holds == "events":
+                # One match is enough, which the last day nearly always has.
+                last = table.source.day_for(day)
+                tried = [table.between(first, last) for first in (last, last - RECENT)]
+            else:
+                tried = [table.rows(day)]
+                ids = table.user_ids(tried[0], {}, own_key)
                 refuse_bad_ids(warehouse, ids, "user_id", f"{table.source.table} on {day}")
-            found = warehouse.row("models/matched_keys.sql", rows=rows, key=lead_key, key_type=key_type, ids=ids)
+            for ids in (table.user_ids(each, {}, own_key) for each in tried):
+                found = warehouse.row("models/matched_keys.sql", rows=rows, key=lead_key, key_type=key_type, ids=ids)
+                if found["matched"]:
+                    break
             if found["ids"] and not found["matched"]:
                 report_no_match(
                     self._run, table.source.table, found["ids"], found["example"], f"the leads' {lead_key}", source

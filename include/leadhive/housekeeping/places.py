@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from leadhive.aggregates.partials import PARTIAL_PREFIX
+from leadhive.aggregates.cache import PARTIAL_PREFIX
 from leadhive.audiences.schema import MEMBERS_PREFIX
 from leadhive.config.audiences import USERS
 from leadhive.config.id_kinds import id_columns, kind_of_leads, kind_of_members

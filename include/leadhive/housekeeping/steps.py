@@ -5,8 +5,12 @@ from collections.abc import Iterator
 from datetime import UTC, date, datetime, timedelta
 from functools import partial
 
-from leadhive.aggregates.partials import PARTIAL_PREFIX, Partials, builds_of, newest_per_day
+from leadhive.aggregates.builds import Builds, builds_of
+from leadhive.aggregates.cache import PARTIAL_PREFIX
+from leadhive.aggregates.for_features import cache_for_features
+from leadhive.aggregates.partials import Partials
 from leadhive.lifecycle.schema import ScorerTables
+from leadhive.sources.table import SourceTable
 from leadhive.tags.queries import sources_of
 from leadhive.tags.schema import TagTables
 from leadhive.upgrades import is_earlier_delivery_folder
@@ -39,14 +43,14 @@ def remove_working_data(run: Run) -> None:
         if table.endswith(("_featured", "_predicted")) and "p_run" in describe(warehouse, table).partition_keys:
             drop_partitions(warehouse, table, [each for each in partitions(warehouse, table) if is_old(each["p_run"])])
         elif table.startswith(warehouse.own(PARTIAL_PREFIX)):
-            builds = builds_of(run, table)
+            builds = builds_of(warehouse, table)
             # Judged by old builds alone: a running task may still read what a new one supersedes.
-            old = [build for build in builds if is_old(build.name)]
-            if old == builds and not _is_needed_cache(run, table):
+            old = Builds(list(filter(is_old, builds.names)))
+            if old.names == builds.names and not _is_needed_cache(run, table):
                 warehouse.drop(table)
             else:
-                read = set(newest_per_day(old).values())
-                drop_partitions(warehouse, table, [{"p_build": each.name} for each in old if each.name not in read])
+                unread = sorted(set(old.names) - old.in_use - builds.in_use)
+                drop_partitions(warehouse, table, [{"p_build": name} for name in unread])
 
 
 def remove_leftovers(run: Run, limit: datetime) -> None:
@@ -107,13 +111,12 @@ def made_by_leadhive(run: Run) -> Iterator[str]:
 def _is_needed_cache(run: Run, table: str) -> bool:
     """An earlier one stays until the current one is built, since it may hold days that the source has dropped."""
     source = table.removeprefix(run.warehouse.own(PARTIAL_PREFIX)).rpartition("_")[0]
-    if source not in sources_of(run, list(run.project.tags), with_population=True):
-        return False
-    partials = Partials(run, source)
-    if table == partials.table.name:
+    is_scored = any(source in run.project.sources_of_scorer(scorer) for scorer in run.project.scorers)
+    if is_scored and table == cache_for_features(run, SourceTable(run, source)).table.name:
         return True
-    is_built = partials.table.name in own_tables(run.warehouse) and builds_of(run, partials.table.name)
-    return not is_built and (bool(partials.tags) or run.project.sources[source].holds == "events")
+    if not run.project.population or source not in sources_of(run, list(run.project.tags), with_population=True):
+        return False
+    return any(table == cache.table.name or not cache.builds.names for cache in Partials(run, source).caches)
 
 
 def _remove_unused_models(run: Run, scorer: str, first_kept: date) -> None:

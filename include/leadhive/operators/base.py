@@ -15,7 +15,7 @@ from leadhive.errors import LeadhiveError, NotEnoughDataError, TransientError
 from leadhive.operators.kept_warnings import kept_warnings
 from leadhive.operators.private_logs import kept_private, reads_private_data
 from leadhive.tags.schema import TagTables
-from leadhive.warehouse.publishing import prepare, published_days, skip
+from leadhive.warehouse.publishing import is_published, prepare, skip
 from leadhive.warehouse.run import Run, connect
 from leadhive.warehouse.session import Warehouse
 
@@ -100,6 +100,7 @@ class WarehouseTask(BaseOperator):
             with connect(self.project) as self._warehouse:
                 if self._is_stopped:
                     self._warehouse.client.stop()
+                self._warehouse.remember()
                 run = Run(
                     self.project,
                     self._warehouse,
@@ -138,7 +139,7 @@ class WarehouseTask(BaseOperator):
 
 def _refuse_to_redo_tags(run: Run, publishes: Sequence[str]) -> None:
     """Airflow's backfill form drops what was typed unless a box is ticked, so no params need not mean all tags."""
-    if (table := TagTables(run.project).base) in publishes and run.day in published_days(run, table):
+    if (table := TagTables(run.project).base) in publishes and is_published(run, table):
         raise LeadhiveError(
             f"{run.day} is published and this backfill came without params, so the day stays as it is. "
             'Backfill again with "Override parameters on existing runs" ticked: only then does Airflow send them. '

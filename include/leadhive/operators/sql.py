@@ -11,7 +11,7 @@ from leadhive.config.loader import load_project
 from leadhive.errors import LeadhiveError, TransientError
 from leadhive.operators.step import StepOperator
 from leadhive.sources.table import CAPTURE_SUFFIX, SourceTable
-from leadhive.warehouse.publishing import pending_days, publish, read_published
+from leadhive.warehouse.publishing import is_pending, publish, read_published
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.tables import LOADED_PROPERTY, Table, columns_of, ensure, own_tables
 from leadhive.warehouse.writing import count, read
@@ -85,6 +85,6 @@ def _rows_of(run: Run, name: str) -> str:
             raise TransientError(f"{name} does not have {awaited} yet.")
         return source.rows(run.day)
     table = run.warehouse.own(name)
-    if run.day in pending_days(run, table) or not (rows := read_published(run, table, run.day)):
+    if is_pending(run, table) or not (rows := read_published(run, table, run.day)):
         raise TransientError(f"{name} is not a source, and {run.day} is not yet published in {table}.")
     return rows

@@ -15,7 +15,11 @@ from leadhive.operators.step import StepOperator
 from leadhive.sources.link_counts import links_table, publish_links
 from leadhive.sources.table import SourceTable
 from leadhive.sources.waiting import delay
-from leadhive.warehouse.publishing import pending_days, published_days, skipped_days
+from leadhive.warehouse.publishing import (
+    is_pending,
+    is_published,
+    is_skipped,
+)
 from leadhive.warehouse.run import Run
 
 
@@ -81,11 +85,11 @@ class Tasks:
         def awaited(run: Run, can_wait: bool) -> str | None:
             if only_if and not only_if(run, *self._arguments):
                 return None
-            if run.day in pending_days(run, table):
+            if is_pending(run, table):
                 return f"{name} to redo {run.day}"
-            if run.day in published_days(run, table):
+            if is_published(run, table):
                 return None
-            if run.day not in skipped_days(run, table):
+            if not is_skipped(run, table):
                 return f"{run.day} to be published in {table}"
             if required:
                 raise NotEnoughDataError(f"{name} skipped that day.")

@@ -1,13 +1,13 @@
 """How user_profile reads what realtime_sync published."""
 
-from datetime import timedelta
+from datetime import date, timedelta
 
 from leadhive.config.project import Project
 from leadhive.errors import LeadhiveError
 from leadhive.realtime.pipeline import Pipeline
 from leadhive.realtime.schema import DEFAULTS, RealtimeTables
 from leadhive.tags.queries import TagQuery
-from leadhive.warehouse.publishing import days_with_column, published_days
+from leadhive.warehouse.publishing import days_with_column, is_published, published_days
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.tables import ensure
 
@@ -29,10 +29,8 @@ def tag_query(run: Run) -> tuple[TagQuery, set[str]]:
     if _is_due(run) and is_required(run.project):
         raise LeadhiveError(f"realtime_sync has not published {run.day}.")
     ensure(run.warehouse, tables.tags)
-    is_published = run.day in published_days(run, tables.tags.name)
-    unsynced = {
-        name for name in tags if not is_published or run.day not in days_with_column(run, tables.tags.name, name)
-    }
+    is_synced = is_published(run, tables.tags.name)
+    unsynced = {name for name in tags if not is_synced or run.day not in days_with_column(run, tables.tags.name, name)}
     query = run.warehouse.render("realtime/published.sql", table=tables.tags, day=run.day, unsynced=unsynced)
     defaults = {name: None if name in unsynced else DEFAULTS[tag.aggregate] for name, tag in tags.items()}
     return TagQuery(query, defaults, "the real-time events"), unsynced
@@ -40,8 +38,8 @@ def tag_query(run: Run) -> tuple[TagQuery, set[str]]:
 
 def _is_due(run: Run) -> bool:
     """A day from before the first synced one will never come, so nothing waits for it."""
-    days = published_days(run, RealtimeTables(run.project).tags.name)
-    return run.day not in days and (not days or run.day > min(days))
+    table = RealtimeTables(run.project).tags.name
+    return not is_published(run, table) and run.day > min(published_days(run, table), default=date.min)
 
 
 def is_required(project: Project) -> bool:

@@ -16,7 +16,7 @@ from leadhive.tags.rules import derive
 from leadhive.tags.schema import TagTables
 from leadhive.tags.user_table import publish_users
 from leadhive.warehouse.checks import warn_on_shift, warn_on_swing
-from leadhive.warehouse.publishing import last_published, publish_rows, published_days
+from leadhive.warehouse.publishing import is_published, last_published, publish_rows
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Query, Row
 from leadhive.warehouse.tables import describe, ensure
@@ -65,7 +65,7 @@ def publish_profile(run: Run) -> dict[str, Any]:
     kept = [column for column in stored if column != "user_id" and lineage.tag_of_column.get(column) not in names]
     queries, absent = [TagQuery(read(run.warehouse, tables.base, {"p_date": run.day}), dict.fromkeys(kept))], set()
     for scorer, is_required in scorers_read(project).items():
-        if run.day in published_days(run, ScorerTables(project, scorer).results.name):
+        if is_published(run, ScorerTables(project, scorer).results.name):
             queries.append(TagQuery(best_lead(run, scorer, run.day), {scorer: None}, f"the users of {scorer}'s leads"))
         elif is_required:
             raise LeadhiveError(f"{scorer} has not published {run.day}.")

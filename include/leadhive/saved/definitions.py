@@ -45,7 +45,7 @@ _OF_EVENTS = (
 )
 _OF_OTHER_SOURCES = (*_OF_EVENTS, *(f"models/{name}.sql" for name in ("joined", "anchors", "colleagues", "pointed_to")))
 _OF_TAGS = (
-    *(*_OF_EVENTS, "aggregates/cached.sql", "aggregates/rescan.sql"),
+    *(*_OF_EVENTS, "aggregates/cached.sql", "aggregates/by_value.sql", "aggregates/month.sql"),
     *(f"tags/{name}.sql" for name in ("attributes", "imported", "assemble", "derive", "cut_points")),
 )
 # And from there to a grade.

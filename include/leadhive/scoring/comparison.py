@@ -1,5 +1,6 @@
 """Compares two models, or the YAML as it now stands with a published day. It writes only scratch tables."""
 
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
@@ -169,7 +170,9 @@ def _graded(leads: Leads, version: Version, featured: Featured) -> Query:
         return classified(run, leads, version, predicted, featured.row_count)
     counts = prediction.counts_of(leads, version.metadata, predicted)
     grades = BY_SHARES if are_crowded_out(leads, counts) else Registry(run, leads.name).grades(run.day)
-    return graded(leads, version, featured, predicted, lower_bounds(leads, grades, predicted, counts), None)
+    with ExitStack() as stack:
+        rows = graded(leads, version, featured, predicted, lower_bounds(leads, grades, predicted, counts), stack)
+        return read(run.warehouse, run.warehouse.scratch(rows), {})
 
 
 def _examples(leads: Leads, version: Version, moved: Query, featured: Featured) -> list[dict[str, Any]]:

@@ -1,7 +1,6 @@
 """Finds the reasons of leads whose backend gave none with the score."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 
 from leadhive.backends import reasons
 from leadhive.compiler.reasons import as_json
@@ -19,11 +18,13 @@ VALUES_IN_TASK = 2_000_000
 _CHANGED = "leadhive_changed"
 
 
-@contextmanager
-def explained(run: Run, version: Version, rows: Query) -> Iterator[Query]:
-    """A query for the `id` and `reasons` of the rows of to_explain.sql, until the block ends."""
-    with ExitStack() as stack:
-        yield _by_task(run, version, rows, stack) or _by_server(run, version, rows)
+def explained(run: Run, version: Version, rows: Query, stack: ExitStack) -> tuple[Query, bool]:
+    """A query for the `id` and `reasons` of the rows of to_explain.sql, which lasts as long as the stack.
+
+    The second value says whether it is known to have no id twice.
+    """
+    by_task = _by_task(run, version, rows, stack)
+    return by_task or _by_server(run, version, rows), bool(by_task)
 
 
 def _by_task(run: Run, version: Version, rows: Query, stack: ExitStack) -> Query | None:
@@ -34,7 +35,7 @@ def _by_task(run: Run, version: Version, rows: Query, stack: ExitStack) -> Query
     query = run.warehouse.render("models/first_leads.sql", rows=rows, columns=["id", _CHANGED, *types], limit=most + 1)
     if len(leads := fetch_frame(run.warehouse, query, types)) > most:
         return None
-    _refuse_changed(leads["id"][leads[_CHANGED] == 1].tolist())
+    _refuse_changed(leads["id"][(leads[_CHANGED] == 1) | leads["id"].duplicated()].tolist())
     return staged_texts(run, {"id": leads["id"], "reasons": as_json(*version.fitted.explain(leads))}, stack)
 
 

@@ -19,7 +19,6 @@ from leadhive.templating.quoting import null_of
 from leadhive.warehouse.checks import refuse_bad_ids
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Query
-from leadhive.warehouse.storage import is_dry_run
 from leadhive.warehouse.writing import read
 
 # Not infinity, which JSON cannot hold.
@@ -59,35 +58,26 @@ def graded(
     featured: Featured,
     predicted: str,
     bounds: list[float],
-    explained_from: float | None,
-    moved_leads: int = 0,
+    stack: ExitStack,
+    explained_from: float | None = None,
+    moved: Query | None = None,
 ) -> Query:
-    """The day's rows, known to be one for each lead. From `explained_from` on, the predictions have their reasons."""
+    """The day's rows, known to be one for each lead. They last as long as the stack.
+
+    From `explained_from` on, the predictions have their reasons.
+    """
     run, scorer, warehouse, template = leads.run, leads.scorer, leads.run.warehouse, "models/grade.sql"
     came_with_scores = explained_from is not None and explained_from <= lowest_score(scorer.reasons, bounds)
-    is_replaced, joined = warehouse.is_replaced(template), None
-    with ExitStack() as stack:
-        moved = (
-            trends.moved_by(leads, version, featured.rows, predicted, stack)
-            if moved_leads and not is_dry_run.get()
-            else None
-        )
-        if scorer.reasons and (is_replaced or not came_with_scores):
-            which = {
-                "predicted": predicted,
-                "bounds": bounds,
-                "grades": scorer.reasons,
-                "features": version.metadata.types,
-            }
-            chosen = warehouse.render("models/to_explain.sql", featured=featured.rows, **which)
-            joined = stack.enter_context(explained(run, version, chosen))
-        columns = grade_columns(
-            leads, version.metadata, bounds, has_joined_reasons=bool(joined), has_moved_by=bool(moved)
-        )
-        query = warehouse.render(
-            template, predicted=predicted, explained=joined, moved=moved, version=version.name, **columns
-        )
-        return _checked(run, query, featured.row_count, is_projection=not (joined or moved or is_replaced))
+    is_replaced, joined, is_unique = warehouse.is_replaced(template), None, True
+    if scorer.reasons and (is_replaced or not came_with_scores):
+        which = {"bounds": bounds, "grades": scorer.reasons, "features": version.metadata.types}
+        chosen = warehouse.render("models/to_explain.sql", featured=featured.rows, predicted=predicted, **which)
+        joined, is_unique = explained(run, version, chosen, stack)
+    columns = grade_columns(leads, version.metadata, bounds, has_joined_reasons=bool(joined), has_moved_by=bool(moved))
+    query = warehouse.render(
+        template, predicted=predicted, explained=joined, moved=moved, version=version.name, **columns
+    )
+    return _checked(run, query, featured.row_count, keeps_rows=is_unique and not is_replaced)
 
 
 def grade_columns(
@@ -117,7 +107,7 @@ def classified(run: Run, leads: Leads, version: Version, predicted: str, row_cou
         {"classes": leads.kind.classes, "split": _split(leads, version.metadata, None)},
     )
     query = run.warehouse.render(template, predicted=predicted, version=version.name, **variables)
-    return _checked(run, query, row_count, is_projection=not run.warehouse.is_replaced(template))
+    return _checked(run, query, row_count, keeps_rows=not run.warehouse.is_replaced(template))
 
 
 def _split(leads: Leads, model: Metadata, last_start: date | None) -> str:
@@ -128,9 +118,9 @@ def _split(leads: Leads, model: Metadata, last_start: date | None) -> str:
     return str(sql.split(held_out, last_start, last_start and leads.scorer.label.since))
 
 
-def _checked(run: Run, query: Query, row_count: int, *, is_projection: bool) -> Query:
-    """Finds a fault while the published day is still whole. A projection of verified rows needs no copy for that."""
-    if is_projection:
+def _checked(run: Run, query: Query, row_count: int, *, keeps_rows: bool) -> Query:
+    """Finds a fault while the published day is still whole. A query that keeps verified rows needs no copy."""
+    if keeps_rows:
         rows, found = query, row_count if run.warehouse.rows("warehouse/any_row.sql", rows=query) else 0
     else:
         rows = read(run.warehouse, run.warehouse.scratch(query), {})

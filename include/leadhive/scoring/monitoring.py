@@ -1,7 +1,7 @@
 """Watches a model in use: drift from its training data, and what becomes of the leads that it graded."""
 
 from collections import Counter
-from datetime import timedelta
+from datetime import date, timedelta
 
 from leadhive.errors import LeadhiveError
 from leadhive.features.leads import Leads
@@ -11,7 +11,7 @@ from leadhive.lifecycle.schema import ScorerTables
 from leadhive.saved.versions import SCORE, Version
 from leadhive.scoring.featurizing import SAMPLED_LEADS, Featured
 from leadhive.training.replay import compared
-from leadhive.warehouse.publishing import publish, publish_rows, published_days
+from leadhive.warehouse.publishing import publish, publish_rows, published_among
 from leadhive.warehouse.run import Run
 
 # The ages, in days, at which graded leads are looked at again.
@@ -45,7 +45,7 @@ def record_drift(run: Run, version: Version, featured: Featured) -> dict[str, fl
 def record_outcomes(run: Run, leads: Leads) -> None:
     tables, label = ScorerTables(run.project, leads.name), leads.scorer.label
     ages = {*OUTCOME_AGES, label.within or 1}
-    days = sorted({run.day - timedelta(days=age) for age in ages} & published_days(run, tables.grade.name))
+    days = _graded(run, tables.grade.name, ages)
     if not days:
         return
     # Not the day's scored leads: score_where usually drops a lead as soon as it has an outcome.
@@ -61,8 +61,7 @@ def compare_published(run: Run, leads: Leads, open_leads: int) -> None:
     label, table = leads.scorer.label, ScorerTables(run.project, leads.name).grade.name
     # A later win would be beyond the horizon.
     ages = {min(age, label.within or age) for age in COMPARED_AGES}
-    days = sorted({run.day - timedelta(days=age) for age in ages} & published_days(run, table))
-    if not (days and label.is_of_open_leads):
+    if not (days := label.is_of_open_leads and _graded(run, table, ages)):
         return
     share = min(_COMPARED_LEADS / len(days) / (open_leads or 1), 1)
     variables = {"table": table, "days": days, "day": run.day, "age": leads.age_feature, "share": share}
@@ -72,3 +71,8 @@ def compare_published(run: Run, leads: Leads, open_leads: int) -> None:
     if len(rows) and ((stored := registry.replay("published").read()) is None or stored.through <= run.day):
         rows["weight"] = rows["won"].where(rows["won"] == 1, 1 / share)
         registry.replay("published").write(compared(rows, run.day, label.within))
+
+
+def _graded(run: Run, table: str, ages: set[int]) -> list[date]:
+    days = (run.day - timedelta(days=age) for age in ages)
+    return sorted(published_among(run, table, (day for day in days if day >= run.project.start_date)))

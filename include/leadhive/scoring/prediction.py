@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 from leadhive.backends import Feature, margins, udf_scores
 from leadhive.compiler import Model
@@ -33,14 +33,17 @@ _ROUNDING = 1e-6
 Store = Callable[[Query], object]
 
 
-def predict(run: Run, leads: Leads, version: Version, rows: Query, store: Store) -> tuple[str, float | None]:
+def predict(
+    run: Run, leads: Leads, version: Version, rows: Query, store: Store, copy: trends.Copy | None = None
+) -> tuple[str, float | None]:
     """Returns the backend, and the score from which on it has reasons, if any."""
+    earlier = cache(partial(trends.earlier_leads, leads, version.metadata, copy))
     model, backend = version.fitted.model, leads.scorer.scoring
     if not model.split_count:
         backend = "sql"
     if backend == "auto":
         try:
-            return _Scoring(run, leads, version, model, "udf").write(rows, store)
+            return _Scoring(run, leads, version, model, "udf").write(rows, store, earlier)
         except LeadhiveError as error:
             # A file that the nodes cannot read may be the UDF's own, which no retry would mend.
             if isinstance(error, TransientError) and not isinstance(error, UnreadFileError):
@@ -49,7 +52,7 @@ def predict(run: Run, leads: Leads, version: Version, rows: Query, store: Store)
             text = f"The leads are scored in plain SQL, which is slower, since the UDF cannot be used: {error.for_page}"
             run.warn("the UDF", text, "`leadhive check` says what it needs. Or set `scoring: sql`.")
             backend = "sql"
-    return _Scoring(run, leads, version, model, backend).write(rows, store)
+    return _Scoring(run, leads, version, model, backend).write(rows, store, earlier)
 
 
 def counts_of(leads: Leads, model: Metadata, predicted: Query) -> Counts:
@@ -101,10 +104,10 @@ class _Scoring:
     model: Model
     backend: str
 
-    def write(self, rows: Query, store: Store) -> tuple[str, float | None]:
+    def write(self, rows: Query, store: Store, earlier_leads: Callable[[], Query | None]) -> tuple[str, float | None]:
         explained_from = self._explained_from()
         # First, since scoring switches off the planner that a subquery in the earlier day's features may need.
-        earlier, never_change = self._earlier()
+        earlier, never_change = self._earlier(earlier_leads)
         today = self._scores(rows, ["user_id", "starts_on", "label", FINGERPRINT, *self.leads.carried], explained_from)
         variables = {"earlier": earlier, "never_change": never_change, "has_reasons": explained_from is not None}
         store(self.run.warehouse.render("models/predicted.sql", today=today, **variables))
@@ -132,7 +135,7 @@ class _Scoring:
         columns = score_columns(warehouse.macros(SCORE_MACROS), self.leads.kind, recipe.calibration)
         return warehouse.render("models/probabilities.sql", margins=scored, keep=keep, **columns)
 
-    def _earlier(self) -> tuple[Query | None, bool]:
+    def _earlier(self, earlier_leads: Callable[[], Query | None]) -> tuple[Query | None, bool]:
         """What today's model gives the earlier day's leads, so that a trend does not depend on which days have run.
 
         There is no query for leads that never change, which the second value says.
@@ -147,6 +150,6 @@ class _Scoring:
             used = run.warehouse.rows("models/model_of_day.sql", table=table, day=day)
             if used == [{"model_version": model.name}]:
                 return scores(rows=published, is_published=True), False
-        if leads.never_change or not (rows := trends.earlier_leads(leads, model)):
+        if leads.never_change or not (rows := earlier_leads()):
             return None, leads.never_change
-        return scores(rows=self._scores(leads.for_rereading(rows)), is_published=False), False
+        return scores(rows=self._scores(rows), is_published=False), False

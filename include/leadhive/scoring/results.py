@@ -64,6 +64,8 @@ class Predicted(Written):
     backend: str
     # The score from which on the predictions have their reasons.
     explained_from: float | None
+    # The earlier day's leads, where they are costly to work out.
+    earlier: Written | None = None
     counts: Counts
 
 

@@ -1,6 +1,8 @@
 """The tasks of a scorer's DAG. What needs pandas or XGBoost is imported inside them, to keep DAG parsing quick."""
 
 import logging
+from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +20,7 @@ from leadhive.sources.volume import refuse_shrunken
 from leadhive.warehouse.dry_run import UNWRITTEN
 from leadhive.warehouse.publishing import publish
 from leadhive.warehouse.run import Run
-from leadhive.warehouse.session import new_token
+from leadhive.warehouse.session import Query, new_token
 from leadhive.warehouse.tables import ensure, partitions
 from leadhive.warehouse.writing import overwrite, read
 
@@ -26,6 +28,9 @@ if TYPE_CHECKING:
     from leadhive.saved.versions import Metadata, Version
 
 log = logging.getLogger(__name__)
+
+# Ends the name of a working partition that has the earlier day's features.
+_EARLIER = "_earlier"
 
 
 def reads_tags(run: Run, scorer: str) -> bool:
@@ -90,12 +95,20 @@ def predict(run: Run, scorer: str) -> dict[str, Any]:
     table, partition = ScorerTables(run.project, scorer).predicted, _new_partition(run)
     ensure(run.warehouse, table)
     store = partial(overwrite, run.warehouse, table, partition)
-    backend, explained_from = prediction.predict(run, leads, version, featured.rows, store)
+    copies: list[Written] = []
+
+    def copy(earlier: Query) -> Query:
+        own = ScorerTables(run.project, scorer).featured(version.metadata.types)
+        own = replace(own, columns=[each for each in own.columns if each.name in ("id", *version.metadata.types)])
+        copies.append(Written(table=own.name, partition=partition | {"p_run": partition["p_run"] + _EARLIER}))
+        overwrite(run.warehouse, own, copies[0].partition, earlier)
+        return copies[0].read(run)
+
+    backend, explained_from = prediction.predict(run, leads, version, featured.rows, store, copy)
     # Counted here and judged by verify, which then needs no application of its own on YARN.
     counts = prediction.counts_of(leads, version.metadata, read(run.warehouse, table.name, partition))
-    return as_xcom(
-        Predicted(table=table.name, partition=partition, backend=backend, explained_from=explained_from, counts=counts)
-    )
+    found: dict[str, Any] = {"backend": backend, "explained_from": explained_from, "earlier": next(iter(copies), None)}
+    return as_xcom(Predicted(table=table.name, partition=partition, counts=counts, **found))
 
 
 def verify(run: Run, scorer: str) -> dict[str, Any]:
@@ -111,6 +124,7 @@ def grade(run: Run, scorer: str) -> dict[str, Any]:
     """Publishes each lead's grade, reasons and trend."""
     from leadhive.lifecycle.registry import Registry
     from leadhive.scoring.grading import BY_SHARES_NOTE, are_crowded_out, graded, lower_bounds
+    from leadhive.scoring.trends import moved_by
 
     (leads, version, featured), tables = _so_far(run, scorer), ScorerTables(run.project, scorer)
     ensure(run.warehouse, tables.grade, tables.gradecount, tables.top)
@@ -122,12 +136,12 @@ def grade(run: Run, scorer: str) -> dict[str, Any]:
         grades = BY_SHARES
         run.warn("grades by shares", *BY_SHARES_NOTE)
     bounds = lower_bounds(leads, grades, predicted.read(run), predicted.counts)
-    rows = graded(
-        leads, version, featured, predicted.read(run), bounds, predicted.explained_from, predicted.counts.moved
-    )
-    if turns:
-        run.state.by_shares_since(scorer).write(run.day)
-    publish(run, tables.grade, rows, featured.row_count)
+    with ExitStack() as stack:
+        moved = moved_by(leads, version, featured.rows, predicted, stack)
+        rows = graded(leads, version, featured, predicted.read(run), bounds, stack, predicted.explained_from, moved)
+        if turns:
+            run.state.by_shares_since(scorer).write(run.day)
+        publish(run, tables.grade, rows, featured.row_count)
     registry.note_usage(version.name, leads.usage(bounds))
     return {"note": " ".join(BY_SHARES_NOTE)} if grades != leads.scorer.grades else {}
 
@@ -216,7 +230,8 @@ def latest_result(run: Run, scorer: str, task: str) -> dict[str, Any]:
 
 
 def _latest(run: Run, table: str) -> Written:
-    found, unwritten = partitions(run.warehouse, table, p_date=run.day), {"p_date": str(run.day), "p_run": UNWRITTEN}
+    found = [each for each in partitions(run.warehouse, table, p_date=run.day) if not each["p_run"].endswith(_EARLIER)]
+    unwritten = {"p_date": str(run.day), "p_run": UNWRITTEN}
     return Written(table=table, partition=max(found, key=lambda each: each["p_run"]) if found else unwritten)
 
 
@@ -245,6 +260,8 @@ def _featurized(run: Run) -> Featurized:
 
 def _so_far(run: Run, scorer: str) -> tuple[Leads, "Version", featurizing.Featured]:
     version = _version(run, scorer)
+    # By featurize.
+    run.looked_until.update(dict.fromkeys(run.project.sources_of_scorer(scorer), run.day))
     leads = leads_of(run, scorer).as_learned_by(version.metadata)
     return leads, version, featurizing.featured(run, leads, _featurized(run))
 

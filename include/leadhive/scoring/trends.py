@@ -1,5 +1,6 @@
 """How a lead has moved since an earlier day, and which features moved it."""
 
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from datetime import date, timedelta
 
@@ -11,13 +12,19 @@ from leadhive.features.leads import Leads
 from leadhive.lifecycle.sampling import fetch_frame
 from leadhive.saved import wording
 from leadhive.saved.versions import Metadata, Version
+from leadhive.scoring.results import Predicted
 from leadhive.scoring.staged_texts import staged_texts
 from leadhive.templating.quoting import null_of
 from leadhive.warehouse.session import Query
+from leadhive.warehouse.storage import is_dry_run
 
 MOST_FEATURES = 3
+_IS_EARLIER = "leadhive_is_earlier"
 # It bounds what the task fetches. The leads beyond it, the lowest first, get their earlier score alone.
 _MOST_VALUES = 2_000_000
+
+# Stores the rows of a query for later tasks, and gives a query for them.
+Copy = Callable[[Query], Query]
 
 
 def earlier_day(leads: Leads) -> date | None:
@@ -27,14 +34,15 @@ def earlier_day(leads: Leads) -> date | None:
     return day if day >= leads.run.project.start_date else None
 
 
-def earlier_leads(leads: Leads, model: Metadata) -> Query | None:
-    """With today's ages, so that no lead falls only because it is older."""
+def earlier_leads(leads: Leads, model: Metadata, copy: Copy | None = None) -> Query | None:
+    """With today's ages, so that no lead falls only because it is older. They can be read again at little cost."""
     if (day := earlier_day(leads)) and leads.has_data(day):
         with suppress(NotEnoughDataError):
             rows = leads.as_of(day, leads.scorer.score_where)
             variables = {"features": model.types, "clocks": model.learning.clocks, "days": (leads.run.day - day).days}
             only_open = model.learning.from_open_leads and not leads.scorer.label.event
-            return leads.run.warehouse.render("models/aged.sql", rows=rows, only_open=only_open, **variables)
+            aged = leads.run.warehouse.render("models/aged.sql", rows=rows, only_open=only_open, **variables)
+            return copy(aged) if copy and not leads.are_plain else leads.for_rereading(aged)
     return None
 
 
@@ -50,26 +58,28 @@ def has_moved(leads: Leads, model: Metadata) -> str:
     return f"{trend(leads, model)} IN ('rising', 'falling')" if leads.scorer.trend else "FALSE"
 
 
-def moved_by(leads: Leads, version: Version, featured: Query, predicted: str, stack: ExitStack) -> Query | None:
+def moved_by(leads: Leads, version: Version, featured: Query, predicted: Predicted, stack: ExitStack) -> Query | None:
     """A query for `id` and `features`, which lasts as long as the stack."""
-    warehouse, model = leads.run.warehouse, version.metadata
-    if not (earlier := earlier_leads(leads, model)):
+    run, model = leads.run, version.metadata
+    if not predicted.counts.moved or is_dry_run.get():
         return None
-    was = {f"leadhive_was_{place}": name for place, name in enumerate(model.types)}
-    query = warehouse.render(
+    if not (earlier := predicted.earlier.read(run) if predicted.earlier else earlier_leads(leads, model)):
+        return None
+    query = run.warehouse.render(
         "models/moved_leads.sql",
-        predicted=predicted,
+        predicted=predicted.read(run),
         later=featured,
-        earlier=leads.for_rereading(earlier),
+        earlier=earlier,
         features=model.types,
         has_moved=has_moved(leads, model),
-        limit=_MOST_VALUES // (2 * len(model.recipe.terms)),
+        limit=min(predicted.counts.moved, _MOST_VALUES // (2 * len(model.recipe.terms))),
     )
-    rows = fetch_frame(warehouse, query, model.types | {column: model.types[name] for column, name in was.items()})
     # The earlier day may never have been checked for repeated ids.
-    rows = rows.sort_values(["id", *was]).drop_duplicates("id")
-    texts = in_words(version, rows[list(was)].rename(columns=was), rows, leads.private)
-    return staged_texts(leads.run, {"id": rows["id"], "features": texts}, stack)
+    rows = fetch_frame(run.warehouse, query, model.types).sort_values(["id", *model.types])
+    rows = rows.drop_duplicates(["id", _IS_EARLIER])
+    rows = rows[rows.duplicated("id", keep=False)]
+    was, now = (rows[rows[_IS_EARLIER] == side] for side in (1, 0))
+    return staged_texts(run, {"id": now["id"], "features": in_words(version, was, now, leads.private)}, stack)
 
 
 def in_words(version: Version, earlier: pd.DataFrame, later: pd.DataFrame, private: list[str]) -> list[str | None]:

@@ -75,8 +75,8 @@ class SourceTable(SourceDays):
         self._require(self.layout, column, key)
         return self.layout.kinds[column]
 
-    def type_of(self, of: str | Expression, key: str) -> str:
-        """The whole type, of an expression too. An expression's decimals count as doubles."""
+    def type_of(self, of: str | Expression, key: str, *, is_exact: bool = False) -> str:
+        """The whole type, of an expression too. Unless it `is_exact`, an expression's decimals count as doubles."""
         if isinstance(of, str):
             self._require(self.layout, of, key)
             return self.layout.types[of]
@@ -88,6 +88,8 @@ class SourceTable(SourceDays):
             kind = self.warehouse.first_kind(query)
         except SqlError as error:
             raise LeadhiveError(f"{key}: the server refuses this SQL: {str(error).partition(' failed: ')[2]}") from None
+        if is_exact and kind in ("decimal", "array", "map", "struct"):
+            return describe(self.warehouse, self.warehouse.named(query)).types["value"]
         return {"decimal": "double", "varchar": "string", "char": "string"}.get(kind, kind)
 
     @without_erased

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 from leadhive.sources.table import SourceTable
 from leadhive.warehouse.acceptance import stop_unless_accepted
-from leadhive.warehouse.publishing import published_days
+from leadhive.warehouse.publishing import published_among, published_days
 from leadhive.warehouse.run import Run
 
 DEFAULT_SHARE = 0.5
@@ -25,7 +25,8 @@ def refuse_shrunken(
     source, days = table.source, table.run_days(_RECENT)
     earlier = {each for each in days if each < run.day}
     share = DEFAULT_SHARE if source.stop_below is None else source.stop_below
-    before = max(earlier & published_days(run, published_in) or earlier, default=None)
+    good = earlier and (published_among(run, published_in, [max(earlier)]) or published_days(run, published_in))
+    before = max(earlier & good or earlier, default=None)
     if not before or not share or (source.has_days and run.day not in days):
         return
     now, then = ((counted or {}).get(source.day_for(each), -1) for each in (run.day, before))

@@ -17,7 +17,7 @@ from leadhive.tags.repair import report_outdated
 from leadhive.tags.rules import derive
 from leadhive.tags.schema import TagTables
 from leadhive.tags.user_table import publish_users
-from leadhive.warehouse.publishing import published_days, read_published
+from leadhive.warehouse.publishing import is_published, read_published
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Query
 from leadhive.warehouse.tables import describe
@@ -37,9 +37,9 @@ def aggregate(run: Run) -> dict[str, list[str]] | None:
     for source in sources_of(run, names, with_population=is_whole):
         if logins := run.project.sources[source].through:
             refuse_shortened(run, SourceTable(run, logins))
-        changes = Partials(run, source, names, is_whole).fill(reread_last_day=is_whole)
-        commands.append(changes and report_outdated(run, source, changes.changed))
-        counted = {day: sign.rows for day, sign in changes.signs.items()} if changes else None
+        filled = Partials(run, source, names, is_whole).fill(reread_last_day=is_whole)
+        commands.append(report_outdated(run, source, filled))
+        counted = {day: sign.rows for changes in filled for day, sign in changes.signs.items()}
         refuse_shrunken(run, source, TagTables(run.project).base, counted=counted)
     return {"to_redo": [each for each in commands if each]} if any(commands) else None
 
@@ -71,8 +71,7 @@ def tags_as_of(run: Run, day: date, names: Sequence[str], *, is_fresh: bool = Fa
             if published:
                 return published
             raise NotEnoughDataError(f"{source} has no data for the tags of {day}.")
-        if changes := Partials(run, source, names).fill(reread_last_day=False):
-            report_outdated(run, source, changes.changed)
+        report_outdated(run, source, Partials(run, source, names).fill(reread_last_day=False))
     derived = derive(run, assemble(run, list(tag_queries(run, names, with_population=True))), names)
     return read(run.warehouse, derived.table, {})
 
@@ -80,6 +79,6 @@ def tags_as_of(run: Run, day: date, names: Sequence[str], *, is_fresh: bool = Fa
 def _to_compute(run: Run) -> tuple[list[str], bool]:
     """The tags, and whether that is the whole day rather than some columns of a published one."""
     lineage, asked = Lineage(run.project), run.params.get("tags")
-    if not asked or run.day not in published_days(run, TagTables(run.project).base):
+    if not asked or not is_published(run, TagTables(run.project).base):
         return lineage.base_tags, True
     return [name for name in lineage.with_descendants(asked) if name in lineage.base_tags], False

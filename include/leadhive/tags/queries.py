@@ -12,7 +12,7 @@ from leadhive.tags.imported import imported_values
 from leadhive.templating.quoting import identifier, literal
 from leadhive.warehouse.checks import MIN_UNMATCHED_IDS, report_no_match
 from leadhive.warehouse.run import Run
-from leadhive.warehouse.session import Query
+from leadhive.warehouse.session import Query, Row
 from leadhive.warehouse.writing import read
 
 MARKER_PREFIX = "leadhive_in_"
@@ -53,10 +53,13 @@ def _or_defaults(run: Run, alias: str, query: TagQuery) -> Iterator[str]:
         yield f"{value} AS {identifier(name)}"
 
 
-def report_unmatched(run: Run, queries: Sequence[TagQuery], table: str) -> None:
-    """`table` has what `assemble` made. A query that matches nobody would pass for users without activity."""
-    markers = {f"{MARKER_PREFIX}{place}": query for place, query in enumerate(queries) if query.origin and place}
-    matched = run.warehouse.row("tags/matches.sql", table=table, markers=markers) if markers else {}
+def markers_of(queries: Sequence[TagQuery]) -> dict[str, TagQuery]:
+    """The columns in which `assemble` says whether a user has a row in a query."""
+    return {f"{MARKER_PREFIX}{place}": query for place, query in enumerate(queries) if query.origin and place}
+
+
+def report_unmatched(run: Run, markers: Mapping[str, TagQuery], matched: Row) -> None:
+    """A query that matches nobody would pass for users without activity."""
     for query in {query.origin: query for marker, query in markers.items() if not matched[marker]}.values():
         if ids := run.warehouse.rows("tags/some_ids.sql", rows=query.sql, limit=MIN_UNMATCHED_IDS):
             against = f"the users of {run.project.population}"

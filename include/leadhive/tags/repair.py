@@ -1,9 +1,11 @@
 """Repairs the days that a late or corrected source day has reached."""
 
-from collections.abc import Collection
+from collections.abc import Iterable
 from datetime import date, timedelta
 
-from leadhive.aggregates.partials import Partials, caches_of
+from leadhive.aggregates.cache import caches_of
+from leadhive.aggregates.changes import Changes
+from leadhive.aggregates.partials import Partials
 from leadhive.config.days import as_ranges, in_words
 from leadhive.config.lineage import Lineage
 from leadhive.config.tags import Statistic
@@ -13,17 +15,16 @@ from leadhive.warehouse.run import Run
 
 
 def refresh_partials(run: Run, source: str, first: date, last: date) -> None:
-    if not (tables := caches_of(run, source)):
-        return
-    partials = Partials(run, source)
-    # Caches of earlier definitions would come back stale if the YAML were changed back.
-    partials.drop_earlier_caches()
-    if partials.table.name in tables:
+    if caches_of(run, source):
+        partials = Partials(run, source)
+        # They would come back stale if the YAML were changed back. The cache of features goes too, and is made anew.
+        partials.drop_earlier_caches()
         partials.rebuild(first, last)
 
 
-def report_outdated(run: Run, source: str, changed: Collection[date]) -> str | None:
-    """Names the published days that these changed source days reach, and returns the command that redoes them."""
+def report_outdated(run: Run, source: str, filled: Iterable[Changes]) -> str | None:
+    """Names the published days that the changed source days reach, and returns the command that redoes them."""
+    changed = {day for changes in filled for day in changes.changed}
     reached = [days_reached(run, source, *each) for each in as_ranges(changed)]
     published = published_days(run, TagTables(run.project).base) - {run.day} if changed else set()
     if not (outdated := [day for day in published if any(first <= day <= last for first, last in reached)]):

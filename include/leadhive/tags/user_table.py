@@ -3,10 +3,10 @@
 from collections.abc import Collection, Sequence
 
 from leadhive.errors import LeadhiveError
-from leadhive.tags.queries import MARKER_PREFIX, TagQuery, report_unmatched
+from leadhive.tags.queries import MARKER_PREFIX, TagQuery, markers_of, report_unmatched
 from leadhive.tags.rules import Derived, publish_cut_points
 from leadhive.tags.schema import TagTables
-from leadhive.warehouse.checks import refuse_bad_ids
+from leadhive.warehouse.checks import checked_ids
 from leadhive.warehouse.publishing import publish
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.tables import columns_of, ensure
@@ -17,11 +17,11 @@ def publish_users(
     run: Run, name: str, queries: Sequence[TagQuery], derived: Derived, origin: str, helpers: Collection[str] = ()
 ) -> int:
     """Returns the number of users. `helpers` are columns that only rules needed."""
-    rows = read(run.warehouse, derived.table, {})
-    users = refuse_bad_ids(run.warehouse, rows, "user_id", origin)
-    if not users:
+    rows, markers = read(run.warehouse, derived.table, {}), markers_of(queries)
+    if not (counts := checked_ids(run.warehouse, rows, "user_id", origin, counted=markers)):
         raise LeadhiveError(f"The population, {run.project.population}, has no users on {run.day}.")
-    report_unmatched(run, queries, derived.table)
+    users: int = counts[0]["row_count"]
+    report_unmatched(run, markers, counts[0])
     columns = columns_of(run.warehouse, derived.table)
     columns = [each for each in columns if each.name not in helpers and not each.name.startswith(MARKER_PREFIX)]
     places = {tag: place for place, tag in enumerate(["user_id", *run.project.tags])}

@@ -1,5 +1,6 @@
 """Checks that run before publishing. They either block or warn."""
 
+from collections.abc import Collection
 from datetime import date
 
 from leadhive.errors import LeadhiveError
@@ -17,10 +18,16 @@ def refuse_bad_ids(warehouse: Warehouse, rows: str, column: str, what: str) -> i
 
 
 def checked_ids(
-    warehouse: Warehouse, rows: str, column: str, what: str, by: str | None = None, summed: str | None = None
+    warehouse: Warehouse,
+    rows: str,
+    column: str,
+    what: str,
+    by: str | None = None,
+    summed: str | None = None,
+    counted: Collection[str] = (),
 ) -> list[Row]:
     """The same check. It returns the rows of check_ids.sql: one for each value of the column `by`."""
-    counts = warehouse.rows("warehouse/check_ids.sql", rows=rows, column=column, by=by, summed=summed)
+    counts = warehouse.rows("warehouse/check_ids.sql", rows=rows, column=column, by=by, summed=summed, counted=counted)
     found = [row for row in counts if row["row_count"]]
     problems = []
     if without_id := sum(row["without_id"] for row in found):

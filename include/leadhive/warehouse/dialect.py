@@ -16,6 +16,8 @@ class Dialect:
     page_settings: Mapping[str, str]
     # For a session that runs a model as plain SQL. They change only the speed.
     model_settings: Mapping[str, str]
+    # For a session that calls the UDF.
+    udf_settings: Mapping[str, str] = field(default_factory=dict)
     # For a session that reads an expensive column of a subquery several times.
     layer_settings: Mapping[str, str] = field(default_factory=dict)
     # Some Hive distributions make a plain table transactional, which other engines cannot read.
@@ -110,6 +112,8 @@ SPARK = Dialect(
         "spark.sql.subexpressionElimination.enabled": "false",
         "spark.sql.ui.explainMode": "simple",
     },
+    # One method for a stage with dozens of features takes the JVM longer to compile than to run, and anew each day.
+    udf_settings={"spark.sql.codegen.wholeStage": "false"},
     external_tables=False,
     external_scratch=False,
     cascades_new_columns=False,

@@ -56,6 +56,9 @@ class Marks:
     def days(self, mark: Mark) -> set[date]:
         return {date.fromisoformat(each["p_date"]) for each in self._stored(table_name=mark.name)}
 
+    def has(self, mark: Mark, day: date) -> bool:
+        return bool(self._stored(table_name=mark.name, p_date=day.isoformat()))
+
     def add(self, marks: Iterable[Mark], *days: date) -> None:
         if added := _partitions(marks, days):
             self._warehouse.run("warehouse/add_partitions.sql", table=self._table.name, partitions=added)

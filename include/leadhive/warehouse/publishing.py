@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date
 
+from leadhive.config.days import ONE_DAY
 from leadhive.errors import LeadhiveError, TransientError
 from leadhive.warehouse.client import Cancel
 from leadhive.warehouse.marks import Kind, Mark, Marks
@@ -19,6 +20,24 @@ log = logging.getLogger(__name__)
 def prepare(warehouse: Warehouse) -> None:
     """Creates the database and the record of published days."""
     Marks(warehouse).ensure()
+
+
+def is_published(run: Run, table: str, day: date | None = None) -> bool:
+    """By default, the run's day. Unlike a list of days, this takes no longer as the years go by."""
+    return Marks(run.warehouse).has(Mark(Kind.PUBLISHED, table), day or run.day)
+
+
+def is_pending(run: Run, table: str, day: date | None = None) -> bool:
+    return Marks(run.warehouse).has(Mark(Kind.PENDING, table), day or run.day)
+
+
+def is_skipped(run: Run, table: str) -> bool:
+    return Marks(run.warehouse).has(Mark(Kind.SKIPPED, table), run.day)
+
+
+def published_among(run: Run, table: str, days: Iterable[date]) -> set[date]:
+    """For a few days."""
+    return {day for day in set(days) if is_published(run, table, day)}
 
 
 def published_days(run: Run, table: str) -> set[date]:
@@ -44,12 +63,14 @@ def days_with_part(run: Run, table: str, part: str) -> set[date]:
 
 
 def read_published(run: Run, table: str, day: date) -> Query | None:
-    return read(run.warehouse, table, {"p_date": day}) if day in published_days(run, table) else None
+    return read(run.warehouse, table, {"p_date": day}) if is_published(run, table, day) else None
 
 
 def last_published(run: Run, table: Table, before: date | None = None) -> tuple[date | None, list[Row]]:
     """The latest published day before the run's or the given one, and its rows. For small tables only."""
-    day = max((each for each in published_days(run, table.name) if each < (before or run.day)), default=None)
+    end = (before or run.day) - ONE_DAY
+    days = published_among(run, table.name, [end]) or published_days(run, table.name)
+    day = max((each for each in days if each <= end), default=None)
     return day, run.warehouse.fetch(read(run.warehouse, table.name, {"p_date": day})) if day else []
 
 

@@ -32,6 +32,8 @@ class Run:
     # Each is called if the task is stopped, to end a job outside the warehouse.
     on_stop: list[Callable[[], object]] = field(default_factory=list)
     warnings: list[RunWarning] = field(default_factory=list)
+    # By source or cache: the day up to which this run has looked for changed events, and need not look again.
+    looked_until: dict[str, date] = field(default_factory=dict)
 
     def warn(self, about: str, text: str, advice: str, *, is_problem: bool = False, is_lasting: bool = False) -> None:
         """Logs it. When the task ends, it is kept for the first page, the digest and `leadhive status`."""

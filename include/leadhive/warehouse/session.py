@@ -4,11 +4,13 @@ import logging
 import re
 import secrets
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
+
+from cachetools import TTLCache
 
 from leadhive.errors import LeadhiveError
 from leadhive.templating.quoting import Query as Query
@@ -24,6 +26,9 @@ _TOKEN_TIME = "%Y%m%d%H%M%S%f"
 _LOGGED_LINE_LENGTH = 400
 _LOGGED_LINES = 200
 _HIDDEN = "-- not shown, since it may hold values of a private tag, or people's ids"
+
+_REMEMBERED_SECONDS = 10
+_NAMED_TABLE = re.compile(r"`\w+`\.`\w+`")
 
 Row = dict[str, Any]
 
@@ -55,6 +60,8 @@ class Warehouse:
         self.watched: dict[str, list[str]] = {}
         # Set once a statement may hold a private tag's values. From then on, only the templates' names are logged.
         self.hides_statements = False
+        # What the server has said of tables, once `remember` is called.
+        self._answers: MutableMapping[str, list[Row]] | None = None
         self._overrides = overrides
         self._scratch_tables: list[str] = []
         try:
@@ -96,11 +103,24 @@ class Warehouse:
     def rows(self, template: str, /, **variables: object) -> list[Row]:
         return self.fetch(self.render(template, **variables))
 
+    def remember(self) -> None:
+        """For a task, whose parts each ask about the same few tables."""
+        self._answers = TTLCache(1000, _REMEMBERED_SECONDS)
+
+    def about_tables(self, template: str, /, **variables: object) -> list[Row]:
+        """As `rows`, where it does no harm to miss what another session has changed in the last seconds."""
+        if self._answers is None:
+            return self.rows(template, **variables)
+        if (found := self._answers.get(key := self.render(template, **variables))) is None:
+            found = self._answers[key] = self.rows(template, **variables)
+        return found
+
     def row(self, template: str, /, **variables: object) -> Row:
         (only,) = self.rows(template, **variables)
         return only
 
     def execute(self, sql: str, on_start: Callable[[str], object] | None = None) -> None:
+        self._forget(sql)
         with self._statement(sql, on_start):
             pass
 
@@ -150,7 +170,7 @@ class Warehouse:
         return view
 
     def properties(self, table: str) -> dict[str, str]:
-        rows = (row.values() for row in self.rows("warehouse/show_properties.sql", table=table))
+        rows = (row.values() for row in self.about_tables("warehouse/show_properties.sql", table=table))
         return {str(key).strip(): str(value).strip() for key, value in rows}
 
     def would_leave_files(self, table: str) -> bool:
@@ -194,6 +214,13 @@ class Warehouse:
         """Applies each setting that the server allows, for the rest of the session."""
         for key, value in settings.items():
             self._try_to_set(key, value)
+
+    def _forget(self, sql: str) -> None:
+        """What a statement may change: the table that it names first, or else anything."""
+        changed, is_of_tables = "".join(_NAMED_TABLE.findall(sql)[:1]), sql.startswith(("CREATE", "DROP"))
+        for key in list(self._answers or ()):
+            if self._answers and (changed in key or (is_of_tables and not _NAMED_TABLE.search(key))):
+                self._answers.pop(key, None)
 
     def _apply_settings(self, own: Mapping[str, str]) -> None:
         self.tune(self.dialect.session_settings)

@@ -1,6 +1,7 @@
 """The files that runs keep for later ones. docs/architecture.md has the map of all stored state."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Generic, Literal, NamedTuple, TypeVar, cast
@@ -142,6 +143,14 @@ class State:
     def signs(self, source: str, reading: object) -> SideFile[dict[date, tuple[str, Sign]]]:
         """Each cached day, with the build that its sign speaks for. `reading` is all that decides a row's day."""
         return SideFile(self._of_source(source, "signs", reading), dict[date, tuple[str, Sign]])
+
+    def measures(self, source: str, layout: object) -> SideFile[Sequence[tuple[str, str, str, str]]]:
+        """Those in the cache of the source's features."""
+        return SideFile(self._of_source(source, "measures", layout), list[tuple[str, str, str, str]])
+
+    def control_redone(self, audience: str) -> SideFile[str]:
+        """It changes whenever a published day's control group is written again."""
+        return SideFile(self.folder / "_audiences" / f"{audience}.redone", str)
 
     def growth(self, source: str, table: str) -> SideFile[dict[date, Growth]]:
         return SideFile(self._of_source(source, "growth", table), dict[date, Growth])

@@ -97,10 +97,9 @@ class Location:
 
     def files_below(self) -> list[File]:
         with suppress(FileNotFoundError), self._files() as files:
-            found = files.find(self.path, detail=True)
+            found, root = files.find(self.path, detail=True), f"{self.path.strip('/')}/"
             return [
-                File(str(PurePosixPath(path).relative_to(self.path)), each["size"], _modified(each))
-                for path, each in found.items()
+                File(path.lstrip("/").removeprefix(root), each["size"], _modified(each)) for path, each in found.items()
             ]
         return []
 

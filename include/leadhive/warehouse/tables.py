@@ -63,7 +63,7 @@ class Layout:
 
 def describe(warehouse: Warehouse, table: str) -> Layout:
     layout, heading = Layout(), ""
-    for row in warehouse.rows("warehouse/describe.sql", table=table):
+    for row in warehouse.about_tables("warehouse/describe.sql", table=table):
         name, type_ = (row["col_name"] or "").strip().lower(), (row["data_type"] or "").strip().lower()
         if name.startswith("# "):
             heading = heading if name == "# col_name" else name
@@ -76,7 +76,7 @@ def describe(warehouse: Warehouse, table: str) -> Layout:
 
 def folder_of(warehouse: Warehouse, table: str, partition: Partition | None = None) -> str | None:
     """As the server spells it."""
-    rows = warehouse.rows("sources/location.sql", table=table, partition=partition)
+    rows = warehouse.about_tables("sources/location.sql", table=table, partition=partition)
     # A column may be called that too, so the address must look like one.
     urls = [row["data_type"].strip() for row in rows if row["col_name"].strip(" :") == "Location"]
     return next((url for url in urls if ":/" in url), None)
@@ -85,7 +85,7 @@ def folder_of(warehouse: Warehouse, table: str, partition: Partition | None = No
 def own_tables(warehouse: Warehouse) -> set[str]:
     """The full names of the tables in the session's database, which no run may have made yet."""
     try:
-        rows = warehouse.rows("warehouse/show_tables.sql", database=warehouse.database)
+        rows = warehouse.about_tables("warehouse/show_tables.sql", database=warehouse.database)
     except SqlError:
         if has_database(warehouse, warehouse.database):
             raise
@@ -97,14 +97,16 @@ def may_be_view(warehouse: Warehouse, table: str) -> bool:
     """True also where the server does not tell."""
     database, _, name = table.lower().rpartition(".")
     try:
-        rows = warehouse.rows("warehouse/show_views.sql", database=database, name=name)
+        rows = warehouse.about_tables("warehouse/show_views.sql", database=database, name=name)
     except SqlError:
         return True
     return any(name in row.values() for row in rows)
 
 
 def partitions(warehouse: Warehouse, table: str, **matching: object) -> list[dict[str, str]]:
-    rows = warehouse.rows("warehouse/show_partitions.sql", table=table, partition=matching)
+    """leadhive's own are asked anew each time, since runs tell each other what is done by them."""
+    ask = warehouse.rows if table.startswith(warehouse.own("")) else warehouse.about_tables
+    rows = ask("warehouse/show_partitions.sql", table=table, partition=matching)
     paths = (str(next(iter(row.values()))).split("/") for row in rows)
     return [{key.lower(): unquote(value) for key, value in (part.split("=", 1) for part in path)} for path in paths]
 

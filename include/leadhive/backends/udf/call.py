@@ -36,6 +36,7 @@ def scores(
 ) -> Query:
     """The margins from the features themselves. With `lowest_explained`, rows from that margin on get `reasons` too."""
     values = {feature.name: feature.sql or identifier(feature.name) for feature in features}
+    warehouse.tune(warehouse.dialect.udf_settings)
     if lowest_explained is None:
         return select(warehouse, table, keep, _margins(warehouse, model, features, values, folder))
     (base,) = model.base
