@@ -116,6 +116,18 @@ def test_features_come_from_the_cache_and_equal_those_from_the_events_after_late
     pd.testing.assert_frame_equal(earlier, features(june(2))[1], check_exact=True)
 
 
+@pytest.mark.hive_is_full
+def test_features_notice_an_old_correction_where_no_file_shows_it(team, given):
+    def spent(first_amount):
+        rows = {"customer_id": ["a", "a"], "day": ["2022-04-01", str(DAY)], "dollars": [first_amount, 1.0]}
+        table = given("orders", rows, "day")
+        team.warehouse.execute(f"ALTER TABLE {table} SET TBLPROPERTIES ('written' = 'again')")
+        team.warehouse.execute(f"CREATE VIEW IF NOT EXISTS {table}_view AS SELECT * FROM {table} WHERE day > ''")
+        return frame_of(team.warehouse, configure(team, f"{table}_view").as_of(DAY))["dollars_of_orders_ever"].item()
+
+    assert [spent(10.0), spent(20.0)] == [11, 21]
+
+
 @pytest.mark.template("models/colleagues.sql", "models/pointed_to.sql")
 def test_a_colleagues_visit_counts_for_the_account_by_the_kind_of_its_page(team, given):
     created = ["2022-06-01"] * 3 + ["2022-06-25", "2022-06-01"]

@@ -77,7 +77,7 @@ class Cache:
 
     def look(self, wanted: Collection[date], also: Iterable[date] = ()) -> Changes:
         changes = Changes(self._run, self._source, self.windows, self.table.name, self.builds.newest)
-        changes.look(wanted, also, keeps_dropped=not self._is_for_features)
+        changes.look(wanted, also, follows_source=self._is_for_features)
         return changes
 
     def build(self, ranges: Sequence[tuple[date, date]], changes: Changes) -> None:

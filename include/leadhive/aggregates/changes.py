@@ -14,6 +14,7 @@ from leadhive.sources.table import SourceTable
 from leadhive.templating.quoting import identifier
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.state import Sign
+from leadhive.warehouse.storage import File
 from leadhive.warehouse.tables import may_be_view
 
 CHECKED_DAYS = 7
@@ -32,14 +33,19 @@ class Changes:
         self.stale: set[date] = set()
         self.changed: set[date] = set()
 
-    def look(self, wanted: Collection[date], also: Iterable[date], *, keeps_dropped: bool) -> None:
-        """At the `wanted` days and at all that have a sign. The rows of `also` are checked in any case."""
+    def look(self, wanted: Collection[date], also: Iterable[date], *, follows_source: bool) -> None:
+        """At the `wanted` days and at all that have a sign. The rows of `also` are checked in any case.
+
+        A cache that `follows_source` keeps no dropped day, and trusts no day whose files cannot be seen.
+        """
         table, before = self._table, dict(self.signs)
         since = table.source.history_from or date.min
         days = {day for day in (*wanted, *before) if since <= day <= self._last}
-        stored = self._stored_signs(days)
+        stored = self._stored_signs(days, files := table.files())
         suspects = {day for day in days if day not in before or before[day].stored != stored[day]}
         suspects |= {day for day in days if day > self._last - timedelta(days=CHECKED_DAYS)} | days.intersection(also)
+        if follows_source:
+            suspects |= {day for day in days if not files or (day not in files and before.get(day, Sign()).rows)}
         if not table.clock.stored and not may_be_view(table.warehouse, table.source.table):
             # The whole table is read for any day.
             suspects |= days.intersection(wanted)
@@ -48,7 +54,7 @@ class Changes:
         found = self._rows_of(suspects)
         now = {day: Sign(*found.get(day, (0, 0)), stored[day]) for day in suspects}
         differing = {day for day in suspects & self._cached if day not in before or before[day][:2] != now[day][:2]}
-        dropped = self._dropped({day: now[day] for day in differing}, before) if keeps_dropped else set()
+        dropped = set() if follows_source else self._dropped({day: now[day] for day in differing}, before)
         self.signs |= now | {
             day: before.get(day, Sign(rows=1))._replace(stored=stored[day], is_dropped=True) for day in dropped
         }
@@ -64,9 +70,9 @@ class Changes:
     def save(self, builds: Mapping[date, str]) -> None:
         self._file.write({day: (builds[day], sign) for day, sign in sorted(self.signs.items()) if day in builds})
 
-    def _stored_signs(self, days: Collection[date]) -> dict[date, str]:
+    def _stored_signs(self, days: Collection[date], files: Mapping[date, list[File]]) -> dict[date, str]:
         clock = self._table.clock
-        listed, files = (clock.stored.listed(), self._table.files()) if clock.stored else ({}, {})
+        listed = clock.stored.listed() if clock.stored else {}
 
         def digest(day: date) -> str:
             own = [day] if clock.is_listed else days_between(day - ONE_DAY, day + ONE_DAY)

@@ -35,8 +35,8 @@ def publish_counts(
         counts = [row | measured for row, measured in zip(counts, from_model, strict=True)]
     # As with a private tag's values, how private scores are spread is for the pages alone.
     told = [] if tables.scorer in run.project.privacy.names else counts
-    if inversions := conversion.inversions(told):
-        run.warn("order of the grades", inversions[0], "Trigger the scorer with `retrain`.")
+    for text in conversion.inversions(told):
+        run.warn(text.partition(":")[0], text, "Trigger the scorer with `retrain`.")
     total, open_leads = (sum(row[key] for row in counts) for key in ("leads", "open_leads"))
     earlier_day, earlier = last_published(run, tables.gradecount)
     before = {row["grade"]: row["leads"] for row in earlier}
