@@ -16,7 +16,7 @@ from leadhive.lifecycle.registry import Registry
 from leadhive.lifecycle.training_data import training_data
 from leadhive.saved.folder import read_folder
 from leadhive.saved.statement import whole_statement
-from leadhive.scoring import steps
+from leadhive.scoring import prediction, steps
 from leadhive.training.replay import MODEL, NEWEST
 from tests.support import needs
 from tests.support.command import leadhive
@@ -205,3 +205,18 @@ def test_deals_with_a_closing_date_are_learned_without_their_value_and_a_backtes
     # With close_value, the best tenth would be nearly all wins.
     assert found.held[MODEL][1].wins < 0.6 * 0.1 * sum(each.leads for each in found.days)
     assert found.verdict in done.stdout and "<svg" in (tmp_path / "b.html").read_text()
+
+
+@pytest.mark.full
+@pytest.mark.spark_only
+def test_grades_by_shares_get_the_same_reasons_however_many_leads_the_udf_has_explained(team, given, monkeypatch):
+    table = given("leads", as_table(Pipeline(1500).daily(range(0, 97, 16))), "p_date")
+    shares = {"top": {"A": 0.05, "B": 0.2, "C": 0.4, "D": 0.6}}
+    team.configure(**settings(table, {"created": "created_on"}, scoring="udf", grades=shares, trend=None))
+    found = []
+    for spare in (1, 0.2, -0.15):
+        monkeypatch.setattr(prediction, "_SPARE_SHARE", spare)
+        found.append((team.run("scoring", day(96))["predict"]["explained_from"], team.rows("scoring_grade", day(96))))
+    lowest_b = min(row["probability"] for row in found[0][1] if row["grade"] == "B")
+    assert 0 == found[0][0] < found[1][0] < lowest_b < found[2][0]
+    assert found[0][1] == found[1][1] == found[2][1]

@@ -17,7 +17,7 @@ from leadhive import paths
 from leadhive.cli import console
 from leadhive.cli.backtest import show_replay
 from leadhive.cli.demo_realtime import demo_realtime
-from leadhive.cli.demo_sources import SCORED_DAYS, earlier_days, last_days, load_leads, load_users
+from leadhive.cli.demo_sources import SCORED_DAYS, TAGGED_DAYS, earlier_days, last_days, load_leads, load_users
 from leadhive.cli.workspace import Workspace, configured_project, workspace
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 def demo(
     realtime: Annotated[bool, Option("--realtime", help="Show real-time tags, on Kafka, Flink and Redis.")] = False,
 ) -> None:
-    """Generate data, run the daily DAGs for three days, and print grades, a backtest and a call list."""
+    """Generate data, run the daily DAGs for a few days, and print grades, a backtest and a call list."""
     if realtime:
         demo_realtime()
         return
@@ -41,13 +41,14 @@ def demo(
     with workspace("demo", project, small_data=True) as space, beside:
         scoring = beside.apply_async(_score_leads, [days, sender], error_callback=sender.send)
         load_users(space)
-        for day in days:
+        for day in days[-TAGGED_DAYS:]:
             for dag_id in ("user_tags", "marriage"):
                 _run(space, dag_id, day)
         for day in days:
             if isinstance(scored := scored_days.recv(), BaseException):
                 raise scored
-            profile = _run(space, "user_profile", day)
+            if day in days[-TAGGED_DAYS:]:
+                profile = _run(space, "user_profile", day)
         call_list, replay = scoring.get()
     from leadhive.warehouse.exports import Exports
 

@@ -14,9 +14,9 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 DATABASE = "demo"
-SCORED_DAYS = 3
-# Enough for a week's window on the first of those.
-EVENT_DAYS = SCORED_DAYS + 6
+SCORED_DAYS, TAGGED_DAYS = 3, 2
+# Enough for a week's window on the first tagged day.
+EVENT_DAYS = TAGGED_DAYS + 6
 
 
 def last_days(project: Project, count: int) -> list[date]:

@@ -29,6 +29,11 @@ class Bins(BaseModel):
         shares = pd.Series(weights).groupby(self.of(column)).sum() / weights.sum()
         return self.model_copy(update={"shares": shares.to_dict()})
 
+    def edge_below(self, share: float) -> float:
+        """The highest edge that has at least this share above it, or else 0."""
+        above = (sum(each for bin_, each in self.shares.items() if bin_ > place) for place in range(len(self.edges)))
+        return max((edge for edge, found in zip(self.edges, above, strict=True) if found >= share), default=0.0)
+
     def psi(self, counts: Mapping[int, int]) -> float:
         """The population stability index of `counts` against the stored shares."""
         total, index = sum(counts.values()), 0.0

@@ -15,7 +15,7 @@ from leadhive.lifecycle.schema import ScorerTables
 from leadhive.saved.encoding import Encoder, Input
 from leadhive.saved.readings import MACROS
 from leadhive.saved.scores import SCORE_MACROS, score_columns
-from leadhive.saved.versions import Metadata, Version
+from leadhive.saved.versions import SCORE, Metadata, Version
 from leadhive.scoring import trends
 from leadhive.scoring.results import Counts
 from leadhive.templating.rendering import macros
@@ -28,6 +28,8 @@ log = logging.getLogger(__name__)
 
 # Far more than the rounding by which a lead's probability can reach a grade that its margin does not.
 _ROUNDING = 1e-6
+# Of the open leads, by their scores in training.
+_SPARE_SHARE = 0.2
 
 # Writes the rows of predicted.sql.
 Store = Callable[[Query], object]
@@ -117,8 +119,12 @@ class _Scoring:
         scorer, grades = self.leads.scorer, Registry(self.run, self.leads.name).grades(self.run.day)
         if self.backend != "udf" or not scorer.reasons or scorer.label.classes:
             return None
-        # The bounds of grades by shares are known only afterwards, so then every lead is explained.
-        return lowest_score(scorer.reasons, grades.in_order) if isinstance(grades, Bounds) else 0.0
+        if isinstance(grades, Bounds):
+            return lowest_score(scorer.reasons, grades.in_order)
+        # The bounds of shares are known only afterwards. If this guess is too high, `grade` finds the reasons itself.
+        model, shares = self.version.metadata, dict(zip(GRADES, [*grades.top.in_order, 1.0], strict=True))
+        wanted = max(shares[grade] for grade in scorer.reasons) + _SPARE_SHARE
+        return model.baseline[SCORE].edge_below(wanted) if model.learning.from_open_leads else 0.0
 
     def _scores(self, rows: Query, keep: Sequence[str] = (), explained_from: float | None = None) -> Query:
         warehouse, recipe, storage = self.run.warehouse, self.version.metadata.recipe, self.run.state.scoring

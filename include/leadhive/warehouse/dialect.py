@@ -73,6 +73,8 @@ HIVE = Dialect(
 )
 HIVE_3 = replace(
     HIVE,
+    # A join that merges two grouped subqueries fails on the results of MIN and MAX.
+    session_settings={**HIVE.session_settings, "hive.auto.convert.sortmerge.join": "false"},
     # Vectorized, Hive 3.1.3 gives 0 for an expression that is cast to a like type, as in CAST(n + 1 AS INT).
     required_settings={**_FRESH_COUNTS, "hive.vectorized.execution.enabled": "false"},
     external_tables=False,
