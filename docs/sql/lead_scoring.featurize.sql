@@ -23,7 +23,7 @@ SELECT
         WHEN INSTR(LOWER(TRIM(CAST(`job_title` AS STRING))), 'supervisor') > 0 THEN 1D
         WHEN `job_title` IS NOT NULL THEN 0D
     END AS `is_manager`
-    , CAST(DATEDIFF(CAST('2022-06-07' AS DATE), CAST(REGEXP_REPLACE(CAST(`signed_up_on` AS STRING), '^([0-9]{4})[^0-9]?([0-9]{2})[^0-9]?([0-9]{2}).*', '$1-$2-$3') AS DATE)) AS DOUBLE) AS `lead_age`
+    , CAST(DATEDIFF(CAST('2022-06-07' AS DATE), CAST(CASE WHEN SUBSTR(CAST(`signed_up_on` AS STRING), 5, 1) = '-' AND SUBSTR(CAST(`signed_up_on` AS STRING), 8, 1) = '-' THEN SUBSTR(CAST(`signed_up_on` AS STRING), 1, 10) ELSE REGEXP_REPLACE(CAST(`signed_up_on` AS STRING), '^([0-9]{4})[^0-9]?([0-9]{2})[^0-9]?([0-9]{2}).*', '$1-$2-$3') END AS DATE)) AS DOUBLE) AS `lead_age`
 FROM (
     SELECT * FROM `demo`.`leads`
     WHERE `p_date` >= '2022-06-07' AND `p_date` < '2022-06-08'

@@ -4,7 +4,7 @@
 SELECT
     user_key AS user_id
     , SUM(CASE WHEN (age BETWEEN 0 AND 6) THEN m1 END) / 7.0D AS `avg_online_7d`
-    , COUNT(CASE WHEN (age BETWEEN 0 AND 6) THEN CASE WHEN (m0 > 0) THEN age END END) AS `late_nights_7d`
+    , COALESCE(SUM(CASE WHEN (age BETWEEN 0 AND 6) THEN CASE WHEN (m0 > 0) THEN 1 END END), 0L) AS `late_nights_7d`
 FROM (
     SELECT
         per_day.*, CAST(user_id AS STRING) AS user_key, 19150 - day_number AS age
@@ -62,7 +62,7 @@ LEFT JOIN (
     SELECT
         user_key AS user_id
         , SUM(CASE WHEN (age BETWEEN 0 AND 6) THEN m1 END) / 7.0D AS `avg_online_7d`
-        , COUNT(CASE WHEN (age BETWEEN 0 AND 6) THEN CASE WHEN (m0 > 0) THEN age END END) AS `late_nights_7d`
+        , COALESCE(SUM(CASE WHEN (age BETWEEN 0 AND 6) THEN CASE WHEN (m0 > 0) THEN 1 END END), 0L) AS `late_nights_7d`
     FROM (
         SELECT
             per_day.*, CAST(user_id AS STRING) AS user_key, 19150 - day_number AS age
@@ -161,7 +161,7 @@ FROM (
         SELECT
             user_key AS user_id
             , SUM(CASE WHEN (age BETWEEN 0 AND 6) THEN m1 END) / 7.0D AS `avg_online_7d`
-            , COUNT(CASE WHEN (age BETWEEN 0 AND 6) THEN CASE WHEN (m0 > 0) THEN age END END) AS `late_nights_7d`
+            , COALESCE(SUM(CASE WHEN (age BETWEEN 0 AND 6) THEN CASE WHEN (m0 > 0) THEN 1 END END), 0L) AS `late_nights_7d`
         FROM (
             SELECT
                 per_day.*, CAST(user_id AS STRING) AS user_key, 19150 - day_number AS age
