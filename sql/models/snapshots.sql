@@ -11,4 +11,4 @@ FROM (
 {% endif %}
 {% endfor %}
 ) AS days
-DISTRIBUTE BY id
+{{ 'DISTRIBUTE BY id' if dialect.writes_unions_to_subfolders }}

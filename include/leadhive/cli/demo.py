@@ -47,9 +47,11 @@ def demo(
         for day in days:
             if isinstance(scored := scored_days.recv(), BaseException):
                 raise scored
+            if day == days[0]:
+                replay = _backtest(space)
             if day in days[-TAGGED_DAYS:]:
                 profile = _run(space, "user_profile", day)
-        call_list, replay = scoring.get()
+        call_list = scoring.get()
     from leadhive.warehouse.exports import Exports
 
     counts, model, users = scored["count_grades"], scored["train"], profile["publish_profile"]["users"]
@@ -76,19 +78,21 @@ def _show_call_list(file: "Location", built: dict[str, Any]) -> None:
     console.tell(f"All of it is in {file.path}")
 
 
-def _score_leads(days: list[date], results: Connection) -> tuple[dict[str, Any], "Replay"]:
-    """Returns what the call list's DAG did, and the backtest."""
+def _score_leads(days: list[date], results: Connection) -> dict[str, Any]:
     with workspace("demo-leads", configured_project(), small_data=True) as space:
         load_leads(space)
         for day in days:
             results.send(_run(space, "lead_scoring", day))
-        from leadhive.lifecycle.backtest import backtest
+        return _run(space, "audiences", days[-1])
 
-        replayed = earlier_days(space.project)[-1]
-        with space.session() as run:
-            run.warehouse.remember()
-            replay = backtest(run, "lead_scoring", replayed, replayed, None, None, console.progress)
-        return _run(space, "audiences", days[-1]), replay
+
+def _backtest(space: Workspace) -> "Replay":
+    from leadhive.lifecycle.backtest import backtest
+
+    replayed = earlier_days(space.project)[-1]
+    with space.session() as run:
+        run.warehouse.remember()
+        return backtest(run, "lead_scoring", replayed, replayed, None, None, console.progress)
 
 
 def _run(space: Workspace, dag_id: str, day: date) -> dict[str, Any]:

@@ -46,6 +46,7 @@ class Dialect:
     overwrites_with_no_rows: bool = True
     # By default, Tez fails a job that has over 120 counters, of which each part adds some.
     limits_parts_of_a_job: bool = True
+    writes_unions_to_subfolders: bool = True
     # To ARRAY, MAP and STRUCT.
     casts_to_nested_types: bool = True
     # Spark's TIMESTAMP is an instant, which it spells in the session's zone. Hive's is what a clock shows.
@@ -128,6 +129,7 @@ SPARK = Dialect(
     row_hash="HASH",
     casts_nested_to_text=True,
     limits_parts_of_a_job=False,
+    writes_unions_to_subfolders=False,
 )
 
 
