@@ -209,7 +209,7 @@ def test_a_new_statistic_does_not_cut_short_the_history_that_the_source_has_drop
         profile({"total": total, "most": most})
     with pytest.raises(LeadhiveError, match="no longer has 2022-06-01"):
         refresh_partials(team.on(june(3)), "events", june(3), june(3))
-    assert caches_after_housekeeping() == 2
+    assert caches_after_housekeeping() == 1
     assert profile({"total": total, "most": most | {"source": "recent"}}) == [(6, 3)]
     assert profile({"total": total, "most": most}, history_from="2022-06-02") == [(5, 3)]
     assert caches_after_housekeeping() == 1

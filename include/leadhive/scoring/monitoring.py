@@ -74,5 +74,4 @@ def compare_published(run: Run, leads: Leads, open_leads: int) -> None:
 
 
 def _graded(run: Run, table: str, ages: set[int]) -> list[date]:
-    days = (run.day - timedelta(days=age) for age in ages)
-    return sorted(published_among(run, table, (day for day in days if day >= run.project.start_date)))
+    return sorted(published_among(run, table, (run.day - timedelta(days=age) for age in ages)))
