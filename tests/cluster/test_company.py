@@ -6,6 +6,7 @@ from functools import partial
 
 import httpx
 import pytest
+from playwright.sync_api import expect
 
 from leadhive import paths
 from leadhive.config.days import days_between, last_ended_day
@@ -14,6 +15,7 @@ from leadhive.warehouse.session import Warehouse
 from tests.cluster import downloads
 from tests.cluster.company import BUCKET, PASSWORD, PREFIX, WORKERS, Company
 from tests.support import manual
+from tests.support.browser import cells, go, logged_in
 from tests.support.command import eventually
 from tests.support.inputs import Inputs
 from tests.support.leads import by_day, config, leads
@@ -131,14 +133,17 @@ def test_a_user_who_may_read_one_dag_sees_only_its_pages(company, scored):
     company.run("airflow", "roles", "create", "Sales")
     company.run("airflow", "roles", "add-perms", "Sales", "-a", "can_read", "-r", "Website", "DAG:lead_scoring")
     company.add_user("sales", "Sales")
-    sales = pages(company, "sales")
-    first = loaded(sales, "")
-    assert str(first.url) == f"{company.url}/leadhive/status"
-    assert ("dags/lead_scoring" in first.text, "dags/user_tags" in first.text) == (True, False)
-    assert 'id="top"' in loaded(sales, "scores").text
-    assert 'id="versions"' in loaded(sales, "models").text
-    assert re.findall(r'class="calendar" id="(\w+)"', loaded(sales, "days").text) == ["lead_scoring"]
-    assert [loaded(sales, route).status_code for route in ("tags", "upload", "correlations")] == [403] * 3
+    with logged_in(company.url, "sales", PASSWORD) as tab:
+        frame = tab.frame_locator("iframe")
+        assert [row[0] for row in cells(frame.locator("#published"))] == ["lead_scoring"]
+        for name, part in {"Scores": "#top", "Models": "#versions", "Days": ".calendar#lead_scoring"}.items():
+            go(frame, name)
+            expect(frame.locator(part)).to_be_visible()
+        expect(frame.locator(".calendar")).to_have_count(1)
+        expect(frame.get_by_role("button", name="Backfill")).to_have_count(0)
+        for route in ("tags", "upload", "correlations"):
+            assert tab.goto(f"{company.url}/leadhive/{route}").status == 403
+            expect(tab.get_by_text("Ask an admin of this Airflow")).to_be_visible()
     assert httpx.get(f"{company.url}/leadhive/scores", trust_env=False).status_code == 401
     (view,) = (each for plugin in company.admin.call("GET", "plugins")["plugins"] for each in plugin["external_views"])
     assert view["href"] == "/data/airflow/leadhive/"

@@ -1,4 +1,3 @@
-import zlib
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +8,7 @@ import xgboost
 from leadhive.errors import LeadhiveError
 from leadhive.lifecycle.registry import Registry
 from leadhive.scoring import steps
-from tests.support.leads import by_day, config, leads
+from tests.support.leads import by_day, config, leads, with_wrong_training_labels
 from tests.support.team import june
 
 pytestmark = [pytest.mark.slow, pytest.mark.hive_is_full]
@@ -22,9 +21,7 @@ def scores(team, day):
 @pytest.mark.full
 def test_a_worse_challenger_is_not_promoted_and_a_rollback_restores_the_old_scores(team, given):
     good = leads(1500)
-    # Only the rows that training sees are spoiled, so the held-out ones can tell which model is better.
-    trained_on = good["lead_id"].map(lambda id_: zlib.crc32(id_.encode()) % 5 != 0)
-    spoiled = good.assign(converted=good["converted"].mask(trained_on, 1 - good["converted"]))
+    spoiled = with_wrong_training_labels(good)
     team.configure(
         **config(given("leads", by_day({june(1): good, june(2): spoiled}), "p_date"), retrain_every=1, trend=None)
     )

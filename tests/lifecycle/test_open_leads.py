@@ -189,7 +189,7 @@ def test_deals_with_a_closing_date_are_learned_without_their_value_and_a_backtes
     graded, model = scored(team, date(2017, 12, 31))
     assert (graded["split"] == "open").sum() == 2089
     assert {"close_value", "close_quarter"} == set(model.likely_leaks) and "close_value" not in model.recipe.features
-    assert f"With them the AUC would be {model.auc_with_leaks:.3f}" in model.cautions[0]
+    assert f"With them the AUC would be {model.auc_with_leaks:.3f}" in model.cautions["leaks"]
 
     first = date(2017, 9, 1)
     done = leadhive(

@@ -28,11 +28,15 @@ class Airflow:
         """Returns the prefix of the DAG ids, which is new each time."""
         prefix = f"t{secrets.token_hex(2)}_"
         team.configure(dag_prefix=prefix, retry_delay="2s", **config)
+        self.parse(prefix)
+        return prefix
+
+    def parse(self, awaited):
+        """Until a DAG has that in its id."""
         # Left to the DAG processor, which dies if another process inserts the same asset at the same time.
         known = self.call("GET", "dags?exclude_stale=false&limit=1")["dags"][0]
         self.call("PUT", f"parseDagFile/{known['file_token']}")
-        eventually(lambda: self.call("GET", f"dags?dag_id_pattern={prefix}")["dags"])
-        return prefix
+        eventually(lambda: self.call("GET", f"dags?dag_id_pattern={awaited}")["dags"])
 
     def unpause(self, dag_id):
         self.call("PATCH", f"dags/{dag_id}", {"is_paused": False})

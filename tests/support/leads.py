@@ -1,5 +1,7 @@
 """Generated leads, and a scorer for them that trains in a moment."""
 
+import zlib
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -19,6 +21,12 @@ def leads(count=600, seed=0, first_id=0, shift=0, channels=CHANNELS):
             "converted": pd.Series(converted, dtype="Int64").mask(chance.random(count) < 0.15),
         }
     )
+
+
+def with_wrong_training_labels(frame):
+    """Only the rows that training sees are spoiled, so the held-out ones can tell which model is better."""
+    trained_on = frame["lead_id"].map(lambda id_: zlib.crc32(id_.encode()) % 5 != 0)
+    return frame.assign(converted=frame["converted"].mask(trained_on, 1 - frame["converted"]))
 
 
 def by_day(frames):

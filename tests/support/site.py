@@ -5,8 +5,11 @@ import re
 from contextlib import contextmanager
 
 import httpx
+import yaml
 
+from leadhive import paths
 from leadhive.config.days import last_ended_day
+from tests.support.browser import logged_in
 from tests.support.command import eventually
 
 DAY = last_ended_day("UTC")
@@ -39,6 +42,18 @@ class Site:
             yield
         finally:
             file.write_text(before)
+
+    def showing(self, team, **settings):
+        """Another team's project, with the models and warnings that its runs have left."""
+        own = yaml.safe_load((team.folder / "leadhive.yml").read_text())
+        empty = {"population": None, "tags": {}, "audiences": {}}
+        return self.changed(**empty | own | settings, artifacts=str(paths.home() / "artifacts"))
+
+    def browser(self, user="admin", theme="light"):
+        return logged_in(self.url, user, self.password(user), theme)
+
+    def open(self, tab, route):
+        tab.goto(f"{self.url}/leadhive/{route}")
 
 
 def loaded(client, route, **query):

@@ -81,6 +81,7 @@ def test_a_replay_without_wins_says_so():
 
 def test_a_model_says_when_it_is_far_off_or_no_better_than_newest_first():
     assert not Evaluation(auc=0.8, auc_newest_first=0.7, predicted_rate=0.04, real_rate=0.1, wins=4).cautions
-    newest, far_off = Evaluation(auc=0.6, auc_newest_first=0.7, predicted_rate=0.04, real_rate=0.1, wins=90).cautions
+    poor = Evaluation(auc=0.6, auc_newest_first=0.7, predicted_rate=0.04, real_rate=0.1, wins=90)
+    newest, far_off = poor.cautions.values()
     assert "does not beat calling the newest" in newest
     assert "predicted 4.0% for held-out leads, and 10.0% were won" in far_off and "`since`" in far_off

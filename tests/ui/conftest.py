@@ -4,17 +4,14 @@ import secrets
 from datetime import timedelta
 
 import pytest
-from playwright.sync_api import sync_playwright
 
-from tests.support import needs
 from tests.support.airflow_api import Airflow
+from tests.support.browser import go
 from tests.support.command import leadhive
 from tests.support.inputs import Inputs
 from tests.support.leads import by_day, config, leads
 from tests.support.site import DAY, HOSTILE, Site
 from tests.support.team import Team
-
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
 @pytest.fixture(scope="package")
@@ -78,24 +75,7 @@ def publish_two_days(team, given):
 
 @pytest.fixture
 def tab(site, request):
-    """Logged in through Airflow's form, and on the Scores page. The project is in UTC, the browser not."""
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=needs.program("chromium"), args=QUIET)
-        page = browser.new_page(
-            viewport={"width": 1400, "height": 900},
-            color_scheme=getattr(request, "param", "light"),
-            timezone_id="America/New_York",
-        )
-        page.set_default_timeout(60_000)
-        trouble = []
-        page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda sent: sent.url.startswith((site.url, f"blob:{site.url}")) or trouble.append(sent.url))
-        page.goto(site.url)
-        page.locator("input[name=username]").fill("admin")
-        page.locator("input[name=password]").fill(site.password("admin"))
-        page.locator("button[type=submit]").click()
-        page.get_by_role("link", name="leadhive", exact=True).click()
-        page.frame_locator("iframe").get_by_role("link", name="Scores", exact=True).click()
+    """The admin's, on the Scores page. The project is in UTC, the browser not."""
+    with site.browser(theme=getattr(request, "param", "light")) as page:
+        go(page.frame_locator("iframe"), "Scores")
         yield page
-        browser.close()
-        assert trouble == []

@@ -81,15 +81,25 @@ def test_an_audience_is_built_without_json_and_downloaded(site, tab, request, tm
     ]
 
 
-def test_a_columns_values_are_understood_as_typed_or_else_offered(site):
+def test_values_are_understood_as_typed_or_else_asked_about(site, tab):
+    def ask(field, op, value):
+        tab.get_by_label("Tag or column").first.select_option(label=field)
+        tab.get_by_label("Comparison").first.select_option(label=op)
+        tab.get_by_label("Value", exact=True).first.fill(value)
+        tab.get_by_role("button", name="Show the audience").click()
+
     channels = site.team.values("leads", DAY, "channel")
-    wanted = channels.count(("search",)) + channels.count(("call",))
-    meant, unknown = (
-        loaded(site.client(), "audience", field="column:channel", op="=", value=value).text
-        for value in ("Search, CALL ", "phone")
-    )
-    assert f">{wanted} of 600 leads" in meant
-    assert all(text in unknown for text in (">0 of 600 leads", "“phone” must match exactly", '<option value="call">'))
+    site.open(tab, "audience")
+    tab.get_by_role("checkbox", name="Still open").uncheck()
+    ask("channel", "is", "Search, CALL ")
+    expect(tab.locator("#size")).to_contain_text(f"{channels.count(('search',)) + channels.count(('call',))} of 600")
+    ask("channel", "is", "phone")
+    expect(tab.locator("#size")).to_have_text(f"0 of 600 leads on {DAY}")
+    expect(tab.get_by_text("“phone” must match exactly")).to_contain_text("call")
+    for number in ("1,000", "1.000"):
+        ask("visits", "is above", number)
+        expect(tab.locator("p.warning")).to_contain_text(number)
+        expect(tab.locator("#size")).to_have_count(0)
 
 
 def test_only_those_who_may_export_reach_the_sources_columns(site):

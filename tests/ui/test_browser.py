@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from leadhive.warehouse.marks import Kind, Mark, Marks
 from tests.support.browser import cells, go
 from tests.support.site import DAY, HOSTILE, form_token, loaded
 
@@ -147,7 +148,7 @@ def test_every_page_fits_a_phone(site, tab):
     expect(tab.frame_locator("iframe").locator("#grades")).to_be_visible()
     tab.set_viewport_size({"width": 390, "height": 800})
     for route in ("scores", "audiences", "audience", "models", "tags", "tag?name=city", "user?id=u0", "upload", "days"):
-        tab.goto(f"{site.url}/leadhive/{route}")
+        site.open(tab, route)
         expect(tab.locator("main :is(table, form)").first).to_be_visible()
         assert tab.evaluate("document.documentElement.scrollWidth") <= 390, route
         for link in tab.locator("nav a").all():
@@ -165,7 +166,7 @@ def test_a_page_that_reloads_itself_follows_a_click(site, tab, tmp_path):
     # It answers later than the page of progress would reload.
     tab.route("**/leadhive/upload", lambda sent: (time.sleep(2), sent.continue_()))
     with site.changed(templates=str(tmp_path)):
-        tab.goto(f"{site.url}/leadhive/scores.csv?waiting=1")
+        site.open(tab, "scores.csv?waiting=1")
         expect(tab.get_by_role("heading", name="Still working")).to_be_visible()
         go(tab, "Upload")
         expect(tab.get_by_role("heading", name="Upload a list of user ids")).to_be_visible()
@@ -238,3 +239,20 @@ def test_the_first_page_says_what_is_open_and_an_admin_can_accept_it(site, tab):
     drift.get_by_role("button", name="Accept").click()
     expect(frame.locator(".accepted")).to_contain_text("Accepted by admin")
     expect(drift).to_have_count(0)
+
+
+def test_a_day_that_a_rerun_has_withdrawn_is_said_to_be_redone(site, tab):
+    warehouse = site.team.warehouse
+    tables = ("scoring_grade", "scoring_gradecount", "user_profile", "tag_catalog")
+    marks = [Mark(Kind.PUBLISHED, warehouse.own(table)) for table in tables]
+    Marks(warehouse).remove(marks, DAY)
+    try:
+        # Another YAML, so that no page that was kept is used.
+        with site.changed(owner="rerun"):
+            for route in (f"scores?day={DAY}", f"tags?day={DAY}", f"user?id=u1&day={DAY}", "audience?of=scoring"):
+                site.open(tab, route)
+                expect(tab.get_by_text("This day is being redone")).to_be_visible()
+            site.open(tab, f"scores?day={DAY - timedelta(days=1)}")
+            expect(tab.locator("#top")).to_be_visible()
+    finally:
+        Marks(warehouse).add(marks, DAY)

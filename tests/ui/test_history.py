@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
+from playwright.sync_api import expect
 
 from leadhive.lifecycle.schema import ScorerTables
 from leadhive.local.engine import Engine
@@ -13,6 +14,7 @@ from leadhive.tags.schema import TagTables
 from leadhive.warehouse.publishing import publish_rows
 from leadhive.warehouse.session import Warehouse
 from leadhive.warehouse.tables import ensure
+from tests.support.browser import go
 from tests.support.leads import by_day, config, leads
 from tests.support.site import DAY, loaded
 from tests.support.team import Team
@@ -68,7 +70,7 @@ def test_a_value_that_was_not_among_a_days_most_common_is_a_gap_and_no_zero(site
 
 
 @pytest.mark.full
-def test_a_server_that_stops_during_a_download_shows_no_java(site, engine, tmp_path, monkeypatch):
+def test_a_download_and_every_page_say_plainly_that_the_server_has_stopped(site, tab, engine, tmp_path, monkeypatch):
     own = Engine(engine.name, tmp_path / "server")
     own.start(for_small_data=True)
     try:
@@ -91,8 +93,15 @@ def test_a_server_that_stops_during_a_download_shows_no_java(site, engine, tmp_p
             answer = pool.submit(loaded, site.client(), "scores.csv", waiting=1)
             time.sleep(10)
             own.stop()
-            shown = answer.result().text.partition("<main>")[2]
+            shown = [answer.result().text.partition("<main>")[2]]
+            frame = tab.frame_locator("iframe")
+            for name in ("Status", "Scores", "Audiences", "Models", "Tags", "Days"):
+                go(frame, name)
+                expect(frame.locator("nav [aria-current]")).to_have_text(name)
+                expect(frame.get_by_role("heading", name="A server does not answer")).to_be_visible()
+                shown.append(frame.locator("main").inner_text())
     finally:
         own.stop()
-    assert "A server does not answer" in shown
-    assert not re.search(r"Exception|org\.apache|java\.|\.sql", shown)
+    for text in shown:
+        assert "Reload this page once it is back" in text
+        assert not re.search(r"Exception|org\.apache|java\.|\.sql", text)

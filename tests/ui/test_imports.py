@@ -5,6 +5,7 @@ import re
 from datetime import timedelta
 
 import pytest
+from playwright.sync_api import expect
 
 from tests.support.command import eventually
 from tests.support.site import DAY, form_token, loaded
@@ -24,7 +25,7 @@ def ended(admin, form, **fields):
     return html.unescape(eventually(lambda: "<progress>" not in (text := admin.get(url).text) and text, pause=1))
 
 
-def test_a_list_of_strangers_is_named_before_and_after_and_an_import_can_be_undone(site):
+def test_a_list_of_strangers_is_named_before_and_after_and_an_import_can_be_undone(site, tab):
     admin = site.client()
     text, form = previewed(admin, "user_id\n7\n8\n")
     assert "None of the first 2 ids is a user's" in text
@@ -42,14 +43,17 @@ def test_a_list_of_strangers_is_named_before_and_after_and_an_import_can_be_undo
 
     latest, *earlier = listed()
 
-    def undone():
-        once = re.search(r'name="once" value="(\w+)"', loaded(admin, "imports", tag="survey").text)[1]
-        return ended(admin, {"token": form["token"], "once": once, "tag": "survey", "undo": latest})
-
-    assert "The undoing is done" in undone()
+    # Both pages are opened first, as by two people.
+    other = tab.context.new_page()
+    for page in (tab, other):
+        site.open(page, "imports?tag=survey")
+        page.get_by_role("row").filter(has_text=latest).get_by_text("Undo").click()
+    tab.get_by_role("button", name="Remove this import for good").click()
+    expect(tab.get_by_text("The undoing is done")).to_be_visible(timeout=300_000)
     assert listed() == earlier
     # The import is gone, so a run of its own fails where the earlier one succeeded.
-    assert "The undoing failed" in undone()
+    other.get_by_role("button", name="Remove this import for good").click()
+    expect(other.get_by_text("The undoing failed")).to_be_visible(timeout=300_000)
 
 
 def test_a_refusal_names_the_pages_field_and_no_flag(site):

@@ -1,6 +1,9 @@
 """What a real viewer gets of private data and of files. The site's days were published while all was open."""
 
+import re
+
 import pytest
+from playwright.sync_api import expect
 
 from leadhive.audiences.export import export
 from leadhive.lifecycle.registry import Registry
@@ -100,3 +103,31 @@ def test_a_rare_value_that_was_stored_earlier_is_not_shown(site):
     finally:
         publish_rows(run, table, stored)
     assert [("town9" in page, "town10" in page) for page in pages] == [(False, True)] * 2
+
+
+@pytest.mark.full
+def test_airflows_own_pages_show_a_viewer_no_value_of_a_private_tag(site, team, given):
+    users = {"table": given("users", {"id": ["a", "b"], "illness": ["qqgout", "qqflu"]}), "holds": "static", "id": "id"}
+    team.configure(sources={"users": users}, population="users", start_date=str(DAY), dag_prefix="clinic_")
+    tags = {"has_gout": {"kind": "rule", "when": "illness = 'qqgout'"}}
+    illness, dag_id, seen = {"kind": "attribute", "source": "users", "of": "illness"}, "clinic_user_tags", {}
+    with site.browser("viewer") as tab:
+        for is_private in (False, True):
+            with site.showing(team, scorers={}, tags=tags | {"illness": illness | {"private": is_private}}):
+                site.airflow.parse(dag_id)
+                site.airflow.unpause(dag_id)
+                site.airflow.finished(dag_id, "scheduled")
+                run_id = site.airflow.trigger(dag_id)
+                assert {run["state"] for run in site.airflow.finished(dag_id, "manual")} == {"success"}
+                page = f"{site.url}/dags/{dag_id}/runs/{run_id}/tasks/publish_tags"
+                # The page draws only the lines in view, so the log is taken as it reaches the browser.
+                with tab.expect_response(re.compile(r"/logs/1")) as log:
+                    tab.goto(page)
+                assert "Running warehouse/create_scratch.sql" in log.value.text()
+                seen[is_private] = ["qqgout" in log.value.text()]
+                with tab.expect_response(re.compile(r"/taskInstances/publish_tags(/-1)?$")) as fields:
+                    tab.goto(f"{page}/rendered_templates")
+                expect(tab.get_by_role("row").filter(has_text="derive_sql")).to_contain_text("-- tags/derive.sql")
+                seen[is_private].append("qqgout" in fields.value.text())
+    site.airflow.parse("scoring")
+    assert seen == {False: [True, True], True: [False, False]}

@@ -8,7 +8,6 @@ import redis
 
 from leadhive.local.processes import free_port
 from leadhive.local.streaming import Redis
-from leadhive.warehouse.marks import Kind, Mark, Marks
 from tests.support import needs
 from tests.support.site import DAY, form_token, loaded
 
@@ -105,22 +104,6 @@ def test_an_empty_project_a_missing_day_and_a_server_that_is_down_say_what_to_do
     with site.changed(connection="down"):
         down = loaded(admin, "scores")
     assert (down.status_code, "Check the host, the port and that the server runs" in down.text) == (503, True)
-
-
-def test_a_day_that_a_rerun_has_withdrawn_is_said_to_be_redone(site):
-    admin, warehouse = site.client(), site.team.warehouse
-    tables = ("scoring_grade", "scoring_gradecount", "user_profile", "tag_catalog")
-    marks = [Mark(Kind.PUBLISHED, warehouse.own(table)) for table in tables]
-    routes = [f"{route}day={DAY}" for route in ("scores?", "tags?", "user?id=u1&")] + ["audience?of=scoring"]
-    Marks(warehouse).remove(marks, DAY)
-    try:
-        # Another YAML, so that no page that was kept is used.
-        with site.changed(owner="rerun"):
-            for route in routes:
-                assert "This day is being redone" in loaded(admin, route).text, route
-            assert 'id="top"' in loaded(admin, "scores", day=str(DAY - timedelta(days=1))).text
-    finally:
-        Marks(warehouse).add(marks, DAY)
 
 
 def test_the_user_page_shows_live_values_and_goes_on_without_redis(site, tmp_path):

@@ -14,8 +14,7 @@ from leadhive.config.project import Project
 from leadhive.errors import LeadhiveError, NotEnoughDataError, TransientError
 from leadhive.operators.kept_warnings import kept_warnings
 from leadhive.operators.private_logs import kept_private, reads_private_data
-from leadhive.tags.schema import TagTables
-from leadhive.warehouse.publishing import is_published, prepare, skip
+from leadhive.warehouse.publishing import prepare, skip
 from leadhive.warehouse.run import Run, connect
 from leadhive.warehouse.session import Warehouse
 
@@ -111,10 +110,9 @@ class WarehouseTask(BaseOperator):
                     triggered_by=dag_run.triggering_user_name,
                     result_of=lambda task_id: context["ti"].xcom_pull(task_ids=task_id),
                     on_stop=self._on_stop,
+                    may_have_lost_params=is_backfill and not dag_run.conf,
                 )
                 prepare(run.warehouse)
-                if is_backfill and not dag_run.conf:
-                    _refuse_to_redo_tags(run, self.publishes)
                 is_private = reads_private_data(self.project, self.dag_id, params)
                 how = {"is_private": is_private, "is_scheduled": self.dag.schedule is not None}
                 with (
@@ -135,16 +133,6 @@ class WarehouseTask(BaseOperator):
             if isinstance(error, TransientError):
                 raise
             raise AirflowFailException(str(error)) from error
-
-
-def _refuse_to_redo_tags(run: Run, publishes: Sequence[str]) -> None:
-    """Airflow's backfill form drops what was typed unless a box is ticked, so no params need not mean all tags."""
-    if (table := TagTables(run.project).base) in publishes and is_published(run, table):
-        raise LeadhiveError(
-            f"{run.day} is published and this backfill came without params, so the day stays as it is. "
-            'Backfill again with "Override parameters on existing runs" ticked: only then does Airflow send them. '
-            'To redo every tag, use the Days page or `leadhive backfill`, or send {"tags": null}.'
-        )
 
 
 def _asset(project: Project, table: str) -> Asset:

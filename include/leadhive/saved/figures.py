@@ -69,16 +69,16 @@ class Evaluation(BaseModel):
         return sum((right - left) * (low + high) / 2 for (left, low), (right, high) in pairwise(self.gains))
 
     @property
-    def cautions(self) -> list[str]:
-        """What must be said wherever the AUC is shown."""
-        found, predicted, real = [], self.predicted_rate, self.real_rate
+    def cautions(self) -> dict[str, str]:
+        """What must be said wherever the AUC is shown, by what it is about."""
+        found, predicted, real = {}, self.predicted_rate, self.real_rate
         if self.auc is not None and self.auc_newest_first is not None and self.auc <= self.auc_newest_first:
-            found.append(
+            found["ranking"] = (
                 f"It does not beat calling the newest leads first, which has an AUC of {self.auc_newest_first:.3f}."
             )
         # Far off, and by more than three times what chance gives with this many wins.
         if predicted and real and abs(math.log(predicted / real)) > max(math.log(1.5), 3 / math.sqrt(self.wins)):
-            found.append(
+            found["calibration"] = (
                 f"It predicted {predicted:.1%} for held-out leads, and {real:.1%} were won. If wins were not recorded "
                 "from the start, set the label's `since`. Otherwise the rate has changed: leave older leads out with "
                 "`train_where`."

@@ -88,20 +88,20 @@ class Metadata(BaseModel):
         return self.sampled_rows or self.train_rows + self.holdout_rows
 
     @property
-    def cautions(self) -> list[str]:
-        """What must be said wherever the AUC is shown."""
-        leaks, area = ", ".join(self.likely_leaks), self.evaluation.auc
+    def cautions(self) -> dict[str, str]:
+        """What must be said wherever the AUC is shown, by what it is about."""
+        leaks, area, found = ", ".join(self.likely_leaks), self.evaluation.auc, {}
         if leaks and self.auc_with_leaks and area:
-            about_leaks = [
+            found["leaks"] = (
                 f"Left out as likely leaks: {leaks}. With them the AUC would be {self.auc_with_leaks:.3f}, and "
                 f"without them it is {area:.3f}. To keep one that is known before the outcome, mark it "
                 "`known_in_advance: true`, and train again."
-            ]
-        else:
-            about_leaks = [
+            )
+        elif leaks:
+            found["leaks"] = (
                 f"Likely leaks: {leaks}. If one is known only after the outcome, open leads are scored far worse."
-            ]
-        return [*about_leaks * bool(leaks), *self.evaluation.cautions]
+            )
+        return found | self.evaluation.cautions
 
     def _is_age_the_same(self, project: Project) -> bool:
         scorer, ((name, then),) = project.scorers[self.scorer], self.learning.added.items()

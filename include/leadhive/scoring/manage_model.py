@@ -68,7 +68,7 @@ def manage(run: Run) -> dict[str, Any]:
         return {
             "model_version": version.name,
             "auc": version.metadata.evaluation.auc,
-            "cautions": version.metadata.cautions,
+            "cautions": list(version.metadata.cautions.values()),
         }
     key = f"{action}-{run.key}"
     # A retry must not see its own decision, or it would roll back the rollback.

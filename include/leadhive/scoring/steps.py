@@ -64,15 +64,15 @@ def train(run: Run, scorer: str) -> dict[str, Any]:
     stored = registry.metadata(model_for_day(run, leads, registry))
     if (metadata := upgrades.with_templates(stored, shaping_templates(run.project, scorer))) is not stored:
         registry.write_metadata(metadata)
-    for text in metadata.cautions:
-        run.warn(f"the model: {' '.join(text.split()[:2])}", text, "The Models page has its report.")
+    for about, text in metadata.cautions.items():
+        run.warn(f"the model's {about}", text, "The Models page has its report.")
     result = Trained(
         model_version=metadata.name,
         algorithm=metadata.recipe.algorithm,
         auc=metadata.evaluation.auc,
         likely_leaks=metadata.likely_leaks,
         learned=metadata.learning.note,
-        cautions=metadata.cautions,
+        cautions=list(metadata.cautions.values()),
         report=str(registry.folder(metadata.name) / "report.html"),
     )
     if run.result_of("featurize"):

@@ -79,6 +79,12 @@ def tags_as_of(run: Run, day: date, names: Sequence[str], *, is_fresh: bool = Fa
 def _to_compute(run: Run) -> tuple[list[str], bool]:
     """The tags, and whether that is the whole day rather than some columns of a published one."""
     lineage, asked = Lineage(run.project), run.params.get("tags")
+    if run.may_have_lost_params and is_published(run, TagTables(run.project).base):
+        raise LeadhiveError(
+            f"{run.day} is published and this backfill came without params, so the day stays as it is. "
+            'Backfill again with "Override parameters on existing runs" ticked: only then does Airflow send them. '
+            'To redo every tag, use the Days page or `leadhive backfill`, or send {"tags": null}.'
+        )
     if not asked or not is_published(run, TagTables(run.project).base):
         return lineage.base_tags, True
     return [name for name in lineage.with_descendants(asked) if name in lineage.base_tags], False

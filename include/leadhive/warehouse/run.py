@@ -32,6 +32,8 @@ class Run:
     # Each is called if the task is stopped, to end a job outside the warehouse.
     on_stop: list[Callable[[], object]] = field(default_factory=list)
     warnings: list[RunWarning] = field(default_factory=list)
+    # Airflow's backfill form drops what was typed unless a box is ticked, so no params need not mean the defaults.
+    may_have_lost_params: bool = False
     # By source or cache: the day up to which this run has looked for changed events, and need not look again.
     looked_until: dict[str, date] = field(default_factory=dict)
 
