@@ -5,9 +5,13 @@ from datetime import date
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
+from leadhive.config.event_features import EventFeature
 from leadhive.saved.figures import Evaluation
-from leadhive.training.open_leads import Question, clocks, with_chances
+from leadhive.training import screening
+from leadhive.training.algorithms import Restraints, train
+from leadhive.training.open_leads import RESTRAINTS, Question, clocks, with_chances
 from leadhive.training.replay import MODEL, NEWEST, RANDOM, compared
 from leadhive.training.sample import CHANCE, DAYS_AGO, ENDED, FOLLOWED, Sample
 
@@ -85,3 +89,18 @@ def test_a_model_says_when_it_is_far_off_or_no_better_than_newest_first():
     newest, far_off = poor.cautions.values()
     assert "does not beat calling the newest" in newest
     assert "predicted 4.0% for held-out leads, and 10.0% were won" in far_off and "`since`" in far_off
+
+
+@pytest.mark.parametrize("count", [700, 5000])
+def test_a_telling_feature_of_events_is_kept_and_learned_however_few_the_wins_are(count):
+    chance = np.random.default_rng(0)
+    won = chance.random(count) < 0.05
+    features = {"visits": chance.poisson(np.where(won, 8, 2)) * 1.0, "size": chance.normal(size=count)}
+    rows = pd.DataFrame({"id": list(map(str, range(count))), "label": won * 1, CHANCE: won * 1.0, **features})
+    sample, types = Sample(rows, np.ones(count), np.zeros(count, bool)), dict.fromkeys(features, "number")
+    derived = {"visits": EventFeature(family="looks", aggregate="total")}
+    own = screening.settings_for(sample, derived)
+    restraints = Restraints(own.directions, {**RESTRAINTS.params, **own.params})
+    assert screening.unhelpful(sample, types, derived, restraints) == []
+    fitted = train(sample, types, "xgboost", {}, restraints)
+    assert roc_auc_score(won, fitted.scores(rows)) > roc_auc_score(won, rows["visits"]) - 0.02

@@ -31,6 +31,7 @@ ROWS_FOR_ONE_FIT = 200_000
 PATIENCE = 25
 # The last trees are left out if together they lower the validation loss by less than this share.
 NOISE = 0.0005
+_ROOM_FOR_LEAVES = 10
 
 _TREES = {"tree_method": "hist", "seed": 0, "max_cat_to_onehot": 1000, "validate_parameters": True}
 _DEFAULTS: dict[Algorithm, dict[str, Any]] = {
@@ -112,6 +113,11 @@ def candidate_for(
     algorithm: Any, params: Mapping[str, Any], inputs: list[Input], sample: Sample, restraints: Restraints
 ) -> Candidate:
     defaults = _DEFAULTS[algorithm] | dict(restraints.params if algorithm == "xgboost" else {})
+    if algorithm == "xgboost" and "min_child_weight" in restraints.params:
+        # A tree has about as much weight to divide as there are wins. With few, it could otherwise not split at all.
+        rate = float(np.average(sample.expected, weights=sample.weights))
+        most = round(len(sample.rows) * rate * (1 - rate) / _ROOM_FOR_LEAVES, 1)
+        defaults["min_child_weight"] = min(defaults["min_child_weight"], most)
     directions = [restraints.directions.get(each.feature, 0) for each in inputs]
     if any(directions) and algorithm != "logistic" and not sample.kind.classes:
         defaults["monotone_constraints"] = f"({','.join(map(str, directions))})"
