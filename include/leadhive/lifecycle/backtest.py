@@ -15,11 +15,10 @@ from leadhive.errors import LeadhiveError, NotEnoughDataError
 from leadhive.features.examples import EachDay, InEvents, leads_of
 from leadhive.features.history import followed
 from leadhive.features.leads import Leads
-from leadhive.lifecycle.building import train_version
+from leadhive.lifecycle.building import Fit, fit_model
 from leadhive.lifecycle.registry import Registry
 from leadhive.lifecycle.training_data import sample_of, training_data
 from leadhive.saved.labels import grade_places, leaves_hardly_any
-from leadhive.saved.versions import Version
 from leadhive.training.evaluation import bounds_for
 from leadhive.training.replay import Replay, compared
 from leadhive.training.sample import Sample
@@ -51,11 +50,11 @@ def backtest(
     for place, day in enumerate(days, 1):
         tell(f"Replaying {day}, {place} of {len(days)}")
         try:
-            parts.append(_replayed(later, day, version := _trained(run, scorer, later, day)))
+            parts.append(_replayed(later, day, fit := _fitted(run, scorer, later, day)))
         except NotEnoughDataError as reason:
             notes.append(f"{day} is left out: {str(reason).rstrip('.')}.")
         else:
-            learned = version.metadata.learning.note
+            learned = fit.data.learning.note
     if not parts:
         raise LeadhiveError(f"No day can be replayed. {notes[0]}")
     rows = pd.concat(parts, ignore_index=True)
@@ -93,16 +92,16 @@ def _known_through(later: Leads) -> date:
     return later.known_through(later.run.day) if isinstance(later, InEvents) else later.run.day
 
 
-def _trained(run: Run, scorer: str, later: Leads, day: date) -> Version:
+def _fitted(run: Run, scorer: str, later: Leads, day: date) -> Fit:
     leads = leads_of(replace(run, day=day), scorer, with_fresh_tags=True)
     if day >= _known_through(later) or not leads.has_data(day):
         raise NotEnoughDataError("nothing is known of the days after it" if leads.has_data(day) else "it has no data")
-    data = training_data(leads.with_derived(leads.others.candidates(day)), day)
-    return train_version(leads.run, data, f"backtest-{day}", "calendar")
+    return fit_model(leads.run, training_data(leads.with_derived(leads.others.candidates(day)), day))
 
 
-def _replayed(later: Leads, day: date, version: Version) -> pd.DataFrame:
-    leads = later.as_learned_by(version.metadata)
+def _replayed(later: Leads, day: date, fit: Fit) -> pd.DataFrame:
+    derived = {name: each for name, each in fit.data.leads.derived.items() if name in fit.fitted.recipe.features}
+    leads = later.with_derived(derived, zero_is_open=fit.data.learning.zero_is_open)
     sample, age = _open_on(leads, day), leads.age_feature or leads.age
     rows, columns = sample.rows, dict[str, object](day=str(day), won=sample.targets, weight=sample.weights)
     if _AGAINST in rows:
@@ -110,7 +109,7 @@ def _replayed(later: Leads, day: date, version: Version) -> pd.DataFrame:
         is_number = leads.types[_AGAINST] == "number"
         numbers = rows[_AGAINST] if is_number else pd.to_numeric(rows[_AGAINST].astype(object), errors="coerce")
         columns["against"] = numbers if numbers.notna().any() else -rows[_AGAINST].astype(object).rank(method="dense")
-    return rows[["id"]].assign(score=version.fitted.scores(rows), age=rows[age] if age else np.nan, **columns)
+    return rows[["id"]].assign(score=fit.fitted.scores(rows), age=rows[age] if age else np.nan, **columns)
 
 
 def _open_on(leads: Leads, day: date) -> Sample:

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -30,7 +31,25 @@ CORRELATED_FEATURES = 20
 DESCRIBED_ROWS = 100_000
 
 
+class Fit(NamedTuple):
+    # With the chances of unfinished examples, and the clocks that the model reads.
+    data: TrainingData
+    fitted: Fitted
+    trial: algorithms.Trial | None
+    # The fields of Metadata that the fitting has found.
+    found: dict[str, object]
+
+
 def train_version(run: Run, data: TrainingData, name: str, origin: Origin) -> Version:
+    data, fitted, trial, found = fit_model(run, data)
+    metadata = describe_model(run, data, fitted, name, origin, trial)
+    found["correlation"] = _correlation(data.sample.train, metadata, with_label=not data.leads.kind.classes)
+    if data.learning.note:
+        log.info("%s", data.learning.note)
+    return Version(metadata.model_copy(update=found), fitted.file)
+
+
+def fit_model(run: Run, data: TrainingData) -> Fit:
     leads, scorer, question = data.leads, data.leads.scorer, data.question
     refuse_few_units(data)
     refuse_undeclared_accounts(run, data)
@@ -60,15 +79,7 @@ def train_version(run: Run, data: TrainingData, name: str, origin: Origin) -> Ve
     else:
         fitted, trial = algorithms.train_and_try(sample.train, types, scorer.algorithm, scorer.params, restraints)
     learning = data.learning.model_copy(update={"clocks": [each for each in clocks if each in types]})
-    metadata = describe_model(run, replace(data, sample=sample, learning=learning), fitted, name, origin, trial)
-    found |= {
-        "dropped": dropped,
-        "correlation": _correlation(sample.train, metadata, with_label=not leads.kind.classes),
-    }
-    metadata = metadata.model_copy(update=found)
-    if learning.note:
-        log.info("%s", learning.note)
-    return Version(metadata, fitted.file)
+    return Fit(replace(data, sample=sample, learning=learning), fitted, trial, found | {"dropped": dropped})
 
 
 def _usable(data: TrainingData) -> tuple[dict[str, str], dict[str, Profile], dict[str, str]]:
