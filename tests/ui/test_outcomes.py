@@ -42,7 +42,7 @@ def test_failed_held_and_partly_refused_deliveries_are_told_apart(site, sales, t
             ("lost", "failed", "0"),
             ("picky", "refused", "48"),
         ]
-        for text in ("has 50 members, and had 5", "has no connection absent", "refused"):
+        for text in ("list_size", "has no connection absent", "refused"):
             expect(tab.locator("div.warning.problem", has_text=text)).to_have_count(1)
         go(tab, "picky")
         shown = {name: cells(tab.locator(f"#{name} .deliveries"))[0] for name in ("grown", "lost", "picky")}
@@ -51,7 +51,7 @@ def test_failed_held_and_partly_refused_deliveries_are_told_apart(site, sales, t
             ["failed", "0", "0"],
             ["refused", "48", "2"],
         ]
-        assert "list_size" in shown["grown"][5]
+        assert "has 50 members, and had 5" in shown["grown"][5]
         tab.get_by_text("The refused rows").click()
         expect(tab.locator(".refused li strong")).to_have_text(sorted(refused))
         expect(tab.locator(".refused li").first).to_contain_text(json.dumps({"message": "One row is invalid"}))
@@ -60,7 +60,7 @@ def test_failed_held_and_partly_refused_deliveries_are_told_apart(site, sales, t
 def test_an_effect_is_shown_with_its_groups_and_its_interval(site, unpublished, team):
     sales, before, after = unpublished, leads_on(YESTERDAY, 3000), leads_on(TODAY, 3000)
     is_open, is_held = before["split"] == "open", is_held_back(before["id"], "calls", 0.3)
-    won = np.random.default_rng(5).random(3000) < 0.1 + 0.2 * ~is_held
+    won = pd.Series(np.random.default_rng(5).random(3000) < 0.1 + 0.2 * ~is_held)
     sales.publish(pd.concat([before, after.assign(won=won.astype("Int64"), split="train")]))
     sales.declare(calls={"of": "scoring", "only_open": True, "control": 0.3})
     for day in (YESTERDAY, TODAY):
