@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from leadhive.aggregates import cache
+from leadhive.aggregates import cache, for_features
 from leadhive.audiences import entered
 from leadhive.features import events
 from leadhive.warehouse.run import connect
@@ -12,7 +12,7 @@ from leadhive.warehouse.tables import own_tables
 from tests.support.pipeline import Pipeline, as_table, day, settings
 
 LAST = 76
-CACHES = ("leadhive_partial_", "leadhive_entered", "leadhive_first_seen_")
+CACHES = ("leadhive_partial_", "leadhive_entered", "leadhive_first_seen_", "leadhive_scratch_")
 PUBLISHED = ("user_tags_base", "scoring_grade", "user_profile", "audience_calls", "audiences_summary")
 
 
@@ -60,18 +60,28 @@ def test_every_shortcut_publishes_the_rows_of_a_run_from_nothing(team, given, mo
         with connect(team.project) as session:
             return [name for name in own_tables(session) if name.partition(".")[2].startswith(CACHES)]
 
-    first = run(LAST - 2)
+    def published(number):
+        return {name: team.rows(name, day(number)) for name in PUBLISHED}
+
+    def without_shortcuts(number):
+        with monkeypatch.context() as patch:
+            patch.setattr(cache.Cache, "roll_up", lambda *_: None)
+            patch.setattr(events, "can_be_cached", lambda *_: False)
+            patch.setattr(entered, "UNCACHED_DAYS", 99)
+            run(number)
+        return published(number)
+
+    first, found, find = run(LAST - 2), [], for_features.kept
+    monkeypatch.setattr(for_features, "kept", lambda *asked: found.append(find(*asked)) or found[-1])
     run(LAST - 1)
+    assert any(found), "The trends did not read the windows of the day before."
+    assert published(LAST - 1) == without_shortcuts(LAST - 1)
+
     given("visits", visits[columns])
     assert run(LAST)["train"]["model_version"] != first["train"]["model_version"]
-    with_shortcuts = {name: team.rows(name, day(LAST)) for name in PUBLISHED}
+    with_shortcuts = published(LAST)
     assert any(row["changes"] and ": " in row["changes"] for row in with_shortcuts["scoring_grade"])
     assert all(any(f".{kind}" in name for name in caches()) for kind in CACHES)
-
     for name in caches():
         team.warehouse.drop(name)
-    monkeypatch.setattr(cache.Cache, "roll_up", lambda *_: None)
-    monkeypatch.setattr(events, "can_be_cached", lambda *_: False)
-    monkeypatch.setattr(entered, "UNCACHED_DAYS", 99)
-    run(LAST)
-    assert {name: team.rows(name, day(LAST)) for name in PUBLISHED} == with_shortcuts
+    assert without_shortcuts(LAST) == with_shortcuts

@@ -1,9 +1,12 @@
 import random
+from datetime import timedelta
 
 import pytest
 
 from leadhive.templating.quoting import literal
+from leadhive.warehouse import kept
 from leadhive.warehouse.server_errors import SqlError
+from leadhive.warehouse.session import Warehouse
 from leadhive.warehouse.tables import own_tables
 from tests.support.texts import AWKWARD
 
@@ -76,3 +79,18 @@ def test_a_sql_error_names_the_template_and_gives_the_servers_message(warehouse)
     with pytest.raises(SqlError, match=r"(?s)warehouse/create_scratch\.sql failed: .*no_such_table"):
         warehouse.scratch("SELECT * FROM no_such_table")
     assert warehouse.fetch("SELECT 1 AS one") == [{"one": 1}]
+
+
+@pytest.mark.template("warehouse/set_property.sql")
+def test_a_kept_query_is_found_by_its_text_and_only_once_it_is_whole(warehouse, monkeypatch):
+    query, other, broken = (f"SELECT {number} AS n" for number in (1, 2, 3))
+    assert kept.kept(warehouse, query) is None
+    kept.keep(warehouse, query)
+    with Warehouse("hiveserver2_default", warehouse.database) as later:
+        assert (later.fetch(kept.kept(later, query)), kept.kept(later, other)) == ([{"n": 1}], None)
+    with monkeypatch.context() as as_if_killed:
+        as_if_killed.setattr(kept, "_IS_WHOLE", "unfinished")
+        kept.keep(warehouse, broken)
+    assert kept.kept(warehouse, broken) is None
+    monkeypatch.setattr(kept, "_READ_FOR", timedelta())
+    assert kept.kept(warehouse, query) is None

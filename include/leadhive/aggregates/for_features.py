@@ -10,6 +10,7 @@ from leadhive.config.base import reads_day
 from leadhive.config.days import as_ranges, days_between
 from leadhive.config.id_kinds import id_columns
 from leadhive.sources.table import SourceTable
+from leadhive.warehouse.kept import keep, kept
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Query
 
@@ -51,4 +52,8 @@ def from_cache(
         months = cache.windows.whole_months(wanted.values(), first_day(), day, youngest)
         cache.roll_up(months if day == run.day and not anchors else (), changes)
         run.looked_until[cache.table.name] = run.day
-    return cache.over(wanted, first_day(), day, youngest, anchors)
+    query = cache.over(wanted, first_day(), day, youngest, anchors)
+    # Otherwise it reads only builds, which it names and which never change.
+    if anchors or table.source.through:
+        return query
+    return keep(run.warehouse, query) if run.keeps_windows else kept(run.warehouse, query) or query

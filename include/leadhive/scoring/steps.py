@@ -21,6 +21,7 @@ from leadhive.warehouse.dry_run import UNWRITTEN
 from leadhive.warehouse.publishing import publish
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Query, new_token
+from leadhive.warehouse.storage import is_dry_run
 from leadhive.warehouse.tables import ensure, partitions
 from leadhive.warehouse.writing import overwrite, read
 
@@ -43,6 +44,7 @@ def featurize(run: Run, scorer: str) -> dict[str, Any]:
 
     if run.day < run.project.start_date:
         raise NotEnoughDataError(f"{run.day} is before start_date, {run.project.start_date}.")
+    run = _keeping_windows(run, scorer)
     leads, tables = leads_of(run, scorer), ScorerTables(run.project, scorer)
     for source in run.project.sources_of_scorer(scorer):
         refuse_shrunken(run, source, tables.results.name)
@@ -79,7 +81,8 @@ def train(run: Run, scorer: str) -> dict[str, Any]:
         leads, featurized = leads.as_learned_by(metadata), result_of(run, "featurize", Featurized)
         if metadata.derived.keys() - set(featurized.derived) or leads.zero_is_open != featurized.zero_is_open:
             log.info("This model reads the leads in another way than the one before, so they are featurized again.")
-            result.featured = featurized = featurizing.featurize(run, leads, _new_partition(run))
+            again = leads_of(_keeping_windows(run, scorer), scorer).as_learned_by(metadata)
+            result.featured = featurized = featurizing.featurize(again.run, again, _new_partition(run))
         # A model of open leads knows nothing of what a closed one has.
         known = featurized.rows - featurized.labelled * metadata.learning.from_open_leads
         refuse_missing_features(run, leads, metadata, featurized.filled, known)
@@ -247,6 +250,11 @@ def _warn_if_reloaded(run: Run, leads: Leads, model: "Metadata", labelled: int) 
             f"{model.name} learned from {learned_from:,} leads, and its training day now has {labelled:,} with a label."
         )
         run.warn("training day", text, "Trigger the DAG with `retrain`.")
+
+
+def _keeping_windows(run: Run, scorer: str) -> Run:
+    trend = run.project.scorers[scorer].trend
+    return replace(run, keeps_windows=bool(trend and trend.days == 1) and not is_dry_run.get())
 
 
 def _new_partition(run: Run) -> dict[str, str]:

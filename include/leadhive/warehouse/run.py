@@ -34,6 +34,8 @@ class Run:
     warnings: list[RunWarning] = field(default_factory=list)
     # Airflow's backfill form drops what was typed unless a box is ticked, so no params need not mean the defaults.
     may_have_lost_params: bool = False
+    # Whether what the events add up to is stored, since the next day's trends will need it again.
+    keeps_windows: bool = False
     # By source or cache: the day up to which this run has looked for changed events, and need not look again.
     looked_until: dict[str, date] = field(default_factory=dict)
 
