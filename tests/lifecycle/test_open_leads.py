@@ -119,7 +119,13 @@ def test_a_model_of_closed_leads_cannot_win_on_its_own_auc(team, given):
     assert old.evaluation.auc > new.evaluation.auc + 0.1
 
 
-@pytest.mark.template("models/aged.sql", "models/moved_leads.sql", "models/published_outcomes.sql", "models/of_day.sql")
+@pytest.mark.template(
+    "models/aged.sql",
+    "models/best_moved.sql",
+    "models/moved_leads.sql",
+    "models/published_outcomes.sql",
+    "models/of_day.sql",
+)
 def test_a_moved_lead_says_why_and_published_scores_are_compared_as_a_backtest_does(team, given):
     pipeline = Pipeline(1200, today=40, after_win=0)
     rows, truth = pipeline.daily([0, 11, 22, 33, 40]), pipeline.open_on(33, 7)

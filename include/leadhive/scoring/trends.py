@@ -65,15 +65,12 @@ def moved_by(leads: Leads, version: Version, featured: Query, predicted: Predict
         return None
     if not (earlier := predicted.earlier.read(run) if predicted.earlier else earlier_leads(leads, model)):
         return None
-    query = run.warehouse.render(
-        "models/moved_leads.sql",
-        predicted=predicted.read(run),
-        later=featured,
-        earlier=earlier,
-        features=model.types,
-        has_moved=has_moved(leads, model),
-        limit=min(predicted.counts.moved, _MOST_VALUES // (2 * len(model.recipe.terms))),
-    )
+    limit = min(predicted.counts.moved, _MOST_VALUES // (2 * len(model.recipe.terms)))
+    chosen = {"predicted": predicted.read(run), "has_moved": has_moved(leads, model), "limit": limit}
+    # Hive joins a small table in memory. For a subquery, it would sort both days' features in spite of the LIMIT.
+    moved = run.warehouse.scratch(run.warehouse.render("models/best_moved.sql", **chosen))
+    days = {"later": featured, "earlier": earlier}
+    query = run.warehouse.render("models/moved_leads.sql", moved=moved, features=model.types, **days)
     # The earlier day may never have been checked for repeated ids.
     rows = fetch_frame(run.warehouse, query, model.types).sort_values(["id", *model.types])
     rows = rows.drop_duplicates(["id", _IS_EARLIER])
