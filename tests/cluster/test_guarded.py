@@ -156,14 +156,17 @@ def test_a_day_without_training_starts_few_jobs_in_few_applications(cluster, tmp
     monkeypatch.setattr(verification, "VERIFIED_ROWS", 100)
     database, started = f"lean_{secrets.token_hex(3)}", {}
     day = Day(cluster.connection_of(LOGIN, role="admin"), database, tmp_path, **on_hdfs())
-    day.settings |= config(f"{database}.leads", scoring="auto", reasons=["A", "B"]) | {"tags": {}, "population": None}
-    rows = by_day({june(1): leads(), june(2): leads(seed=1)})
+    day.settings |= config(f"{database}.leads", {"created": "since"}, scoring="auto", reasons=["A", "B"])
+    day.settings |= {"tags": {}, "population": None}
+    rows = by_day({june(day): leads(seed=day).assign(since="2022-05-01") for day in (1, 2)})
     rows = rows.cast(pa.schema(f.with_type(pa.string()) if "string" in str(f.type) else f for f in rows.schema))
     with day.team() as team:
         load(team.on(june(1)), "leads", rows.schema, rows.to_batches(), len(rows), day_column="p_date")
         team.run("scoring", june(1))
         results = Runner(on_task=lambda task: started.update({task: cluster.jobs()})).run("scoring", june(2))
-    jobs = dict(zip(started, np.diff([*started.values(), cluster.jobs()]).tolist(), strict=True))
+        total = cluster.jobs()
+        assert any(changes and ": " in changes for (changes,) in team.values("scoring_grade", june(2), "changes"))
+    jobs = dict(zip(started, np.diff([*started.values(), total]).tolist(), strict=True))
     print(jobs)
     assert results["predict"]["backend"] == "udf"
     assert jobs["scoring.predict"] > 0

@@ -3,10 +3,14 @@
 import pytest
 
 from leadhive.errors import LeadhiveError
+from leadhive.lifecycle.schema import ScorerTables
+from leadhive.scoring import steps
 from leadhive.sources.table import SourceTable
 from leadhive.sources.volume import refuse_shrunken
 from leadhive.tags import base
-from leadhive.warehouse.publishing import publish_as_it_stands
+from leadhive.warehouse.publishing import publish_as_it_stands, publish_rows
+from leadhive.warehouse.tables import ensure
+from tests.support.leads import by_day, config, leads
 from tests.support.team import june
 
 
@@ -82,3 +86,15 @@ def test_a_window_does_not_take_in_a_day_that_is_still_being_written(team, given
         base.aggregate(team.on(june(2)))
     (given.folder / "visits" / "dt=2022-06-01" / "_SUCCESS").touch()
     base.aggregate(team.on(june(2)))
+
+
+@pytest.mark.hive_is_full
+def test_a_scorer_takes_the_size_of_the_last_good_day_from_its_grade_counts(team, given, caplog):
+    team.configure(**config(given("leads", by_day({june(1): leads(800), june(2): leads(399)}), "p_date"), trend=None))
+    tables = ScorerTables(team.project, "scoring")
+    ensure(team.warehouse, tables.gradecount)
+    publish_rows(team.on(june(1)), tables.gradecount, [{"grade": "A", "leads": 300}, {"grade": "F", "leads": 500}])
+    caplog.set_level("INFO", "leadhive")
+    with pytest.raises(LeadhiveError, match="399 rows for 2022-06-02, and had 800 for 2022-06-01"):
+        steps.featurize(team.on(june(2)), "scoring")
+    assert "sources/sizes.sql" not in caplog.text

@@ -77,7 +77,7 @@ def graded(
     query = warehouse.render(
         template, predicted=predicted, explained=joined, moved=moved, version=version.name, **columns
     )
-    return _checked(run, query, featured.row_count, keeps_rows=is_unique and not is_replaced)
+    return _checked(run, query, predicted, featured.row_count, keeps_rows=is_unique and not is_replaced)
 
 
 def grade_columns(
@@ -107,7 +107,7 @@ def classified(run: Run, leads: Leads, version: Version, predicted: str, row_cou
         {"classes": leads.kind.classes, "split": _split(leads, version.metadata, None)},
     )
     query = run.warehouse.render(template, predicted=predicted, version=version.name, **variables)
-    return _checked(run, query, row_count, keeps_rows=not run.warehouse.is_replaced(template))
+    return _checked(run, query, predicted, row_count, keeps_rows=not run.warehouse.is_replaced(template))
 
 
 def _split(leads: Leads, model: Metadata, last_start: date | None) -> str:
@@ -118,10 +118,12 @@ def _split(leads: Leads, model: Metadata, last_start: date | None) -> str:
     return str(sql.split(held_out, last_start, last_start and leads.scorer.label.since))
 
 
-def _checked(run: Run, query: Query, row_count: int, *, keeps_rows: bool) -> Query:
+def _checked(run: Run, query: Query, predicted: str, row_count: int, *, keeps_rows: bool) -> Query:
     """Finds a fault while the published day is still whole. A query that keeps verified rows needs no copy."""
     if keeps_rows:
-        rows, found = query, row_count if run.warehouse.rows("warehouse/any_row.sql", rows=query) else 0
+        # Neither of these starts a job on Hive, as a row of the query's joins would.
+        run.warehouse.rows("warehouse/compile.sql", rows=query, value="1", condition="TRUE")
+        rows, found = query, row_count if run.warehouse.rows("warehouse/any_row.sql", rows=predicted) else 0
     else:
         rows = read(run.warehouse, run.warehouse.scratch(query), {})
         found = refuse_bad_ids(run.warehouse, rows, "id", query.template)

@@ -15,8 +15,10 @@ from leadhive.warehouse.writing import read
 def staged_texts(run: Run, columns: Mapping[str, Iterable[str | None]], stack: ExitStack) -> Query | None:
     """A query that lasts as long as the stack, or None where there is no way to the server."""
     rows = pa.table({name: pa.array(column, pa.string()) for name, column in columns.items()})
+    # The default folder may be out of the nodes' reach. One that the YAML names, `leadhive check` has tried with a job.
+    table = staged(run, rows.schema, rows.to_batches(), len(rows), without_job=bool(run.project.staging and len(rows)))
     try:
-        return read(run.warehouse, stack.enter_context(staged(run, rows.schema, rows.to_batches(), len(rows))), {})
+        return read(run.warehouse, stack.enter_context(table), {})
     except TransientError:
         raise
     except (LeadhiveError, OSError) as error:

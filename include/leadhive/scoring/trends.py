@@ -65,10 +65,12 @@ def moved_by(leads: Leads, version: Version, featured: Query, predicted: Predict
         return None
     if not (earlier := predicted.earlier.read(run) if predicted.earlier else earlier_leads(leads, model)):
         return None
-    limit = min(predicted.counts.moved, _MOST_VALUES // (2 * len(model.recipe.terms)))
-    chosen = {"predicted": predicted.read(run), "has_moved": has_moved(leads, model), "limit": limit}
-    # Hive joins a small table in memory. For a subquery, it would sort both days' features in spite of the LIMIT.
-    moved = run.warehouse.scratch(run.warehouse.render("models/best_moved.sql", **chosen))
+    most = _MOST_VALUES // (2 * len(model.recipe.terms))
+    chosen = {"has_moved": has_moved(leads, model), "limit": most if predicted.counts.moved > most else None}
+    ids = [row["id"] for row in run.warehouse.rows("models/best_moved.sql", predicted=predicted.read(run), **chosen)]
+    # Hive joins a small table in memory. For a subquery, it would sort both days' features in spite of a LIMIT.
+    if not ids or not (moved := staged_texts(run, {"id": ids}, stack)):
+        return None
     days = {"later": featured, "earlier": earlier}
     query = run.warehouse.render("models/moved_leads.sql", moved=moved, features=model.types, **days)
     # The earlier day may never have been checked for repeated ids.

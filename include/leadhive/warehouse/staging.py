@@ -28,18 +28,25 @@ def sql_type(arrow_type: pa.DataType) -> str:
 
 @contextmanager
 def staged(
-    run: Run, schema: pa.Schema, batches: Iterable[pa.RecordBatch], row_count: int, name: str | None = None
+    run: Run,
+    schema: pa.Schema,
+    batches: Iterable[pa.RecordBatch],
+    row_count: int,
+    name: str | None = None,
+    *,
+    without_job: bool = False,
 ) -> Iterator[str]:
     """A table with the rows, until the block ends. Dates and times are text: Parquet readers disagree on them.
 
-    A table with a `name` is the caller's to drop.
+    A table with a `name` is the caller's to drop. VALUES and COUNT each start a job on Hive. So `without_job`, even a
+    few rows go as a file, and are counted by fetching a 1 for each.
     """
     schema = pa.schema([field.with_type(pa.string()) if str(field.type) in _TIME_TYPES else field for field in schema])
     columns = [Column(field.name, sql_type(field.type)) for field in schema]
     scratch = run.warehouse.scratch_name() if not name else run.warehouse.own(SCRATCH_PREFIX + new_token())
     table = Table(name or scratch, "Rows on their way in", columns, partition_keys=())
     batches = (batch.cast(schema) for batch in batches)
-    if row_count * len(columns) <= MAX_VALUES:
+    if row_count * len(columns) <= MAX_VALUES and not without_job:
         create(run.warehouse, table)
         if rows := [row for batch in batches for row in batch.to_pylist()]:
             # The rows are people's data, which no erasure could take out of a log.
@@ -59,7 +66,7 @@ def staged(
         ):
             for batch in batches:
                 writer.write_batch(batch)
-        _attach(run, table, folder.on_server, row_count)
+        _attach(run, table, folder.on_server, row_count, without_job)
         yield table.name
     finally:
         folder.remove()
@@ -79,14 +86,18 @@ def staged_stream(run: Run, schema: pa.Schema, batches: Iterable[pa.RecordBatch]
             yield table, row_count
 
 
-def _attach(run: Run, table: Table, url: str, row_count: int) -> None:
+def _attach(run: Run, table: Table, url: str, row_count: int, without_job: bool) -> None:
     advice = (
         "Set `staging` to a folder that both Airflow and the server can read, such as hdfs:// or s3://, with "
         "`on_server` if the server spells it differently. Under authorization, the Hive login must own that folder."
     )
     try:
         run.warehouse.run("loading/create_staged.sql", table=table, location=url)
-        seen = count(run.warehouse, read(run.warehouse, table.name, {}))
+        rows = read(run.warehouse, table.name, {})
+        if without_job:
+            seen = len(run.warehouse.rows("warehouse/any_row.sql", rows=rows, most=row_count + 1))
+        else:
+            seen = count(run.warehouse, rows)
     except SqlError as error:
         problem = f"The server cannot read {url}. {advice}"
         raise LeadhiveError(f"{problem} {error}", for_page=problem) from None
