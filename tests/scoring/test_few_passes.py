@@ -3,6 +3,7 @@
 from dataclasses import replace
 from hashlib import md5
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -142,3 +143,14 @@ def test_sparse_features_are_counted_in_all_leads_and_only_plain_sources_are_rea
         assert not leads_of(team.on(june(1)), "scoring").are_plain
     team.warehouse.execute(f"USE {team.warehouse.database}")
     assert [may_be_view(team.warehouse, name) for name in ("leads", "Leads_View")] == [False, True]
+
+
+@pytest.mark.full
+def test_plain_sql_scores_many_features_beside_an_earlier_day(team, given):
+    noise = {f"noise_{place}": np.random.default_rng(place).normal(size=600) for place in range(40)}
+    table = given("leads", by_day({june(day): leads().assign(**noise) for day in (1, 2)}), "p_date")
+    features = dict.fromkeys(["visits", *noise], "number")
+    settings = config(table, {"created": "p_date"}, features=features, scoring="sql", params={"n_estimators": 30})
+    team.configure(**settings, task_timeout="2m")
+    team.run("scoring", june(2))
+    assert team.values("scoring_grade", june(2), "DISTINCT trend") == [("steady",)]

@@ -113,6 +113,8 @@ SPARK = Dialect(
         "spark.sql.codegen.wholeStage": "false",
         "spark.sql.codegen.methodSplitThreshold": "4000",
         "spark.sql.subexpressionElimination.enabled": "false",
+        # Below a join, each input that is renamed would double what the planner infers from the leads' fingerprint.
+        "spark.sql.constraintPropagation.enabled": "false",
         "spark.sql.ui.explainMode": "simple",
     },
     # One method for a stage with dozens of features takes the JVM longer to compile than to run, and anew each day.
