@@ -53,7 +53,7 @@ def from_cache(
         cache.roll_up(months if day == run.day and not anchors else (), changes)
         run.looked_until[cache.table.name] = run.day
     query = cache.over(wanted, first_day(), day, youngest, anchors)
-    # Otherwise it reads only builds, which it names and which never change.
+    # Only a query that reads nothing but builds can be kept: it names them, and they never change.
     if anchors or table.source.through:
         return query
     return keep(run.warehouse, query) if run.keeps_windows else kept(run.warehouse, query) or query

@@ -1,13 +1,16 @@
 """Checks a day's leads, and stores as much of their features as later tasks need."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date
 
 from leadhive.errors import LeadhiveError
 from leadhive.features.leads import FINGERPRINT, Leads
 from leadhive.lifecycle.schema import ScorerTables
 from leadhive.scoring.results import Featurized
+from leadhive.warehouse.publishing import last_published
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Query
+from leadhive.warehouse.storage import is_dry_run
 from leadhive.warehouse.tables import ensure
 from leadhive.warehouse.writing import overwrite, read
 
@@ -63,6 +66,25 @@ def featurize(run: Run, leads: Leads, partition: dict[str, str]) -> Featurized:
 def featured(run: Run, leads: Leads, result: Featurized) -> Featured:
     stored = result.read(run)
     return Featured(leads.fingerprinted(_of_source(run, leads) if result.is_sample else stored), result.rows, stored)
+
+
+def scores_every_row(leads: Leads) -> bool:
+    """Of one source's daily copy. Its size is then that of the results, and needs no scan of its own."""
+    scorer = leads.scorer
+    has_other_rows = scorer.score_where or scorer.other_sources or scorer.events_read
+    return leads.table.source.holds == "daily" and not has_other_rows and not scorer.label.classes
+
+
+def known_sizes(leads: Leads, row_count: int) -> dict[date, int]:
+    """By the source's day: this run's, and that of the last run which has counted its grades."""
+    day, grades = last_published(leads.run, ScorerTables(leads.run.project, leads.name).gradecount)
+    sizes = {leads.run.day: row_count} | ({day: sum(row["leads"] for row in grades)} if day else {})
+    return {leads.table.source.day_for(each): size for each, size in sizes.items()}
+
+
+def keeping_windows(run: Run, scorer: str) -> Run:
+    trend = run.project.scorers[scorer].trend
+    return replace(run, keeps_windows=bool(trend and trend.days == 1) and not is_dry_run.get())
 
 
 def _of_source(run: Run, leads: Leads) -> Query:

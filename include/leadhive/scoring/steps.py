@@ -3,7 +3,6 @@
 import logging
 from contextlib import ExitStack
 from dataclasses import replace
-from datetime import date
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -19,10 +18,9 @@ from leadhive.scoring.grade_counts import publish_counts
 from leadhive.scoring.results import Counts, Featurized, Predicted, Trained, Written, as_xcom, result_of
 from leadhive.sources.volume import refuse_shrunken
 from leadhive.warehouse.dry_run import UNWRITTEN
-from leadhive.warehouse.publishing import last_published, publish
+from leadhive.warehouse.publishing import publish
 from leadhive.warehouse.run import Run
 from leadhive.warehouse.session import Query, new_token
-from leadhive.warehouse.storage import is_dry_run
 from leadhive.warehouse.tables import ensure, partitions
 from leadhive.warehouse.writing import overwrite, read
 
@@ -45,9 +43,9 @@ def featurize(run: Run, scorer: str) -> dict[str, Any]:
 
     if run.day < run.project.start_date:
         raise NotEnoughDataError(f"{run.day} is before start_date, {run.project.start_date}.")
-    run = _keeping_windows(run, scorer)
+    run = featurizing.keeping_windows(run, scorer)
     leads, tables = leads_of(run, scorer), ScorerTables(run.project, scorer)
-    is_counted = _scores_every_row(leads)
+    is_counted = featurizing.scores_every_row(leads)
     for source in [] if is_counted else run.project.sources_of_scorer(scorer):
         refuse_shrunken(run, source, tables.results.name)
     registry = Registry(run, scorer)
@@ -56,7 +54,7 @@ def featurize(run: Run, scorer: str) -> dict[str, Any]:
         leads = leads.as_learned_by(model)
     result = featurizing.featurize(run, leads, _new_partition(run))
     if is_counted:
-        refuse_shrunken(run, leads.table.name, tables.results.name, counted=_sizes(leads, result.rows))
+        refuse_shrunken(run, leads.table.name, tables.results.name, counted=featurizing.known_sizes(leads, result.rows))
     return as_xcom(result)
 
 
@@ -86,7 +84,7 @@ def train(run: Run, scorer: str) -> dict[str, Any]:
         leads, featurized = leads.as_learned_by(metadata), result_of(run, "featurize", Featurized)
         if metadata.derived.keys() - set(featurized.derived) or leads.zero_is_open != featurized.zero_is_open:
             log.info("This model reads the leads in another way than the one before, so they are featurized again.")
-            again = leads_of(_keeping_windows(run, scorer), scorer).as_learned_by(metadata)
+            again = leads_of(featurizing.keeping_windows(run, scorer), scorer).as_learned_by(metadata)
             result.featured = featurized = featurizing.featurize(again.run, again, _new_partition(run))
         # A model of open leads knows nothing of what a closed one has.
         known = featurized.rows - featurized.labelled * metadata.learning.from_open_leads
@@ -255,25 +253,6 @@ def _warn_if_reloaded(run: Run, leads: Leads, model: "Metadata", labelled: int) 
             f"{model.name} learned from {learned_from:,} leads, and its training day now has {labelled:,} with a label."
         )
         run.warn("training day", text, "Trigger the DAG with `retrain`.")
-
-
-def _scores_every_row(leads: Leads) -> bool:
-    """Of one source's daily copy. Its size is then that of the results, and needs no scan of its own."""
-    scorer = leads.scorer
-    has_other_rows = scorer.score_where or scorer.other_sources or scorer.events_read
-    return leads.table.source.holds == "daily" and not has_other_rows and not scorer.label.classes
-
-
-def _sizes(leads: Leads, row_count: int) -> dict[date, int]:
-    """By the source's day: this run's, and that of the last run which has counted its grades."""
-    day, grades = last_published(leads.run, ScorerTables(leads.run.project, leads.name).gradecount)
-    sizes = {leads.run.day: row_count} | ({day: sum(row["leads"] for row in grades)} if day else {})
-    return {leads.table.source.day_for(each): size for each, size in sizes.items()}
-
-
-def _keeping_windows(run: Run, scorer: str) -> Run:
-    trend = run.project.scorers[scorer].trend
-    return replace(run, keeps_windows=bool(trend and trend.days == 1) and not is_dry_run.get())
 
 
 def _new_partition(run: Run) -> dict[str, str]:
