@@ -133,6 +133,9 @@ def test_a_user_who_may_read_one_dag_sees_only_its_pages(company, scored):
     company.run("airflow", "roles", "create", "Sales")
     company.run("airflow", "roles", "add-perms", "Sales", "-a", "can_read", "-r", "Website", "DAG:lead_scoring")
     company.add_user("sales", "Sales")
+    first = loaded(pages(company, "sales"), "")
+    assert str(first.url) == f"{company.url}/leadhive/status"
+    assert ("dags/lead_scoring" in first.text, "dags/user_tags" in first.text) == (True, False)
     with logged_in(company.url, "sales", PASSWORD) as tab:
         frame = tab.frame_locator("iframe")
         assert [row[0] for row in cells(frame.locator("#published"))] == ["lead_scoring"]

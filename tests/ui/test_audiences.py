@@ -96,6 +96,7 @@ def test_values_are_understood_as_typed_or_else_asked_about(site, tab):
     ask("channel", "is", "phone")
     expect(tab.locator("#size")).to_have_text(f"0 of 600 leads on {DAY}")
     expect(tab.get_by_text("“phone” must match exactly")).to_contain_text("call")
+    assert '<option value="call">' in tab.content()
     for number in ("1,000", "1.000"):
         ask("visits", "is above", number)
         expect(tab.locator("p.warning")).to_contain_text(number)
