@@ -2,10 +2,12 @@ import random
 from datetime import timedelta
 
 import pytest
+from TCLIService.ttypes import TStatus
 
+from leadhive.errors import TransientError
 from leadhive.templating.quoting import literal
 from leadhive.warehouse import kept
-from leadhive.warehouse.server_errors import SqlError
+from leadhive.warehouse.server_errors import SqlError, kind_of
 from leadhive.warehouse.session import Warehouse
 from leadhive.warehouse.tables import own_tables
 from tests.support.texts import AWKWARD
@@ -79,6 +81,12 @@ def test_a_sql_error_names_the_template_and_gives_the_servers_message(warehouse)
     with pytest.raises(SqlError, match=r"(?s)warehouse/create_scratch\.sql failed: .*no_such_table"):
         warehouse.scratch("SELECT * FROM no_such_table")
     assert warehouse.fetch("SELECT 1 AS one") == [{"one": 1}]
+
+
+def test_a_job_that_died_is_retried_unless_it_would_die_again():
+    died = "FAILED: Execution Error, return code 2 from org.apache.hadoop.hive.ql.exec.tez.TezTask."
+    assert kind_of(TStatus(errorMessage=died)) is TransientError
+    assert kind_of(TStatus(errorMessage=f"{died} Counters limit exceeded: Too many counters: 121 max=120")) is SqlError
 
 
 @pytest.mark.template("warehouse/set_property.sql")

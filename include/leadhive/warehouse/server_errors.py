@@ -9,7 +9,8 @@ from leadhive.errors import LeadhiveError, TransientError
 _FORGOTTEN = re.compile(r"Invalid (Session|Operation)Handle")
 # Spark's and Hive's words for a file that could not be read.
 _UNREAD = re.compile(r"FAILED_READ_FILE|FileNotFoundException")
-_DENIED = re.compile(r"Permission denied|AccessControlException|AccessDenied")
+# No retry mends these, though they may come from a job that died.
+_REFUSED = re.compile(r"Permission denied|AccessControlException|AccessDenied|Too many counters")
 # The metastore, HDFS or the lock manager is away. The server may notice that while it compiles.
 _SERVICE_AWAY = re.compile(
     r"(TTransport|SocketTimeout|ConnectTimeout|\.Connect|NoRouteToHost|SafeMode|Standby|Retriable|Lock)Exception"
@@ -40,7 +41,7 @@ def kind_of(status: Any) -> type[LeadhiveError]:
     # Hive lists the causes apart from the message, each after a star.
     causes = [line for line in getattr(status, "infoMessages", None) or () if line.startswith("*")]
     said = "\n".join([status.errorMessage or "", *causes])
-    if _DENIED.search(said):
+    if _REFUSED.search(said):
         return SqlError
     if _UNREAD.search(said):
         return UnreadFileError
