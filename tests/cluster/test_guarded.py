@@ -150,7 +150,7 @@ def test_a_day_of_every_batch_dag_gives_the_embedded_engines_rows(day, embedded)
         assert day.rows[table] == [pytest.approx(row, abs=1e-12) for row in embedded.rows[table]], table
 
 
-@pytest.mark.parametrize(("source", "most"), [({"created": "since"}, 12), ({}, 13)], ids=["dated", "undated"])
+@pytest.mark.parametrize(("source", "most"), [({"created": "since"}, 11), ({}, 12)], ids=["dated", "undated"])
 def test_a_day_without_training_starts_few_jobs_in_few_applications(cluster, tmp_path, monkeypatch, source, most):
     """This cluster lends all sessions one application. Elsewhere, each task that starts a job gets its own."""
     monkeypatch.setattr(featurizing, "SAMPLED_LEADS", 300)

@@ -11,7 +11,9 @@ import pandas as pd
 import pytest
 from scipy.special import softmax
 
+from leadhive import paths
 from leadhive.config.scorers import GRADES, Bounds, TopShares
+from leadhive.errors import LeadhiveError
 from leadhive.features.examples import leads_of
 from leadhive.lifecycle.sampling import draw, fetch_share
 from leadhive.lifecycle.schema import ScorerTables
@@ -20,11 +22,10 @@ from leadhive.saved.fitted import Calibration
 from leadhive.saved.labels import Amount, Classes, Won, grade_places
 from leadhive.saved.scores import SCORE_MACROS, score_columns
 from leadhive.saved.versions import Metadata
-from leadhive.scoring.grade_counts import publish_counts
+from leadhive.scoring.grade_counts import publish_counts, publish_grades
 from leadhive.scoring.grading import grade_columns, lower_bounds
 from leadhive.scoring.results import Counts
 from leadhive.templating.rendering import macros, render
-from leadhive.warehouse.publishing import publish
 from leadhive.warehouse.tables import ensure
 from tests.support.leads import config
 from tests.support.team import in_order, june, values_of
@@ -171,7 +172,7 @@ def test_shares_are_of_the_open_leads_and_keep_equal_probabilities_together(team
 
 
 @pytest.mark.template("models/count_grades.sql", "models/top_leads.sql")
-def test_all_five_grades_are_counted_and_their_best_leads_kept(team, query):
+def test_all_five_grades_are_counted_and_their_best_leads_kept(team, query, caplog):
     chance = np.random.default_rng(0)
     # Many ties, no C or D, and fewer of B than a page shows.
     probability = np.concatenate(
@@ -186,9 +187,19 @@ def test_all_five_grades_are_counted_and_their_best_leads_kept(team, query):
     team.configure(**config("crm.leads"))
     tables, run = ScorerTables(team.project, "scoring"), team.on(june(1))
     ensure(team.warehouse, tables.grade, tables.gradecount, tables.top)
-    publish(run, tables.grade, query("graded", leads))
+    rows = query("graded", leads)
+    with pytest.raises(LeadhiveError, match="got 950 rows for 2022-06-01 instead of 1,500"):
+        publish_grades(run, tables, f"{rows} WHERE grade <> 'F'", 1500)
+    assert not team.published("scoring_grade")
+    publish_grades(run, tables, rows, 1500)
 
-    counts = publish_counts(run, tables)
+    caplog.clear()
+    with caplog.at_level("INFO", "leadhive.warehouse.session"):
+        counts = publish_counts(run, tables)
+        assert "Running models/count_grades.sql" not in caplog.text
+        # As when the task is cleared later.
+        assert publish_counts(run, tables) == counts
+        assert "Running models/count_grades.sql" in caplog.text
 
     for grade, found in zip("ABCDF", counts, strict=True):
         own = leads[leads["grade"] == grade]
@@ -198,6 +209,13 @@ def test_all_five_grades_are_counted_and_their_best_leads_kept(team, query):
     ranked = leads.sort_values(["probability", "id"], ascending=[False, True])
     best = ranked.groupby(["grade", ranked["split"] == "open"]).head(100)
     assert [id_ for (id_,) in team.values("scoring_top", june(1), "id")] == sorted(best["id"])
+
+    (own := team.folder / "sql" / "models" / "count_grades.sql").parent.mkdir(parents=True)
+    own.write_text((paths.SQL / "models" / own.name).read_text().replace("GROUP BY", "WHERE grade <> 'F' GROUP BY"))
+    team.configure(**config("crm.leads"))
+    with team.session(june(1)) as run:
+        publish_grades(run, tables, rows, 1500)
+        assert [row["leads"] for row in publish_counts(run, tables)] == [900, 50, 0, 0, 0]
 
 
 @pytest.mark.template("models/check_predicted.sql", "models/predicted.sql", "models/earlier_scores.sql")

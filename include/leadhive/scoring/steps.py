@@ -14,7 +14,7 @@ from leadhive.features.leads import Leads
 from leadhive.lifecycle.schema import ScorerTables
 from leadhive.saved.definitions import shaping_templates
 from leadhive.scoring import featurizing
-from leadhive.scoring.grade_counts import publish_counts
+from leadhive.scoring.grade_counts import publish_counts, publish_grades
 from leadhive.scoring.results import Counts, Featurized, Predicted, Trained, Written, as_xcom, result_of
 from leadhive.sources.volume import refuse_shrunken
 from leadhive.warehouse.dry_run import UNWRITTEN
@@ -147,7 +147,7 @@ def grade(run: Run, scorer: str) -> dict[str, Any]:
         rows = graded(leads, version, featured, predicted.read(run), bounds, stack, predicted.explained_from, moved)
         if turns:
             run.state.by_shares_since(scorer).write(run.day)
-        publish(run, tables.grade, rows, featured.row_count)
+        publish_grades(run, tables, rows, featured.row_count, _high_score(version.metadata))
     registry.note_usage(version.name, leads.usage(bounds))
     return {"note": " ".join(BY_SHARES_NOTE)} if grades != leads.scorer.grades else {}
 
@@ -186,11 +186,9 @@ def count_grades(run: Run, scorer: str) -> list[dict[str, Any]]:
         settings.overrides or (isinstance(grades, TopShares) and (settings.score_where or not are_open))
     )
     conversion = found.conversion(by_shares=grades != settings.grades) if are_same_grades else ()
-    scale = min(max([1, *map(abs, found.bounds)]), metadata.kind.highest)
+    tables, scale = ScorerTables(run.project, scorer), _high_score(metadata)
     # The day's held-out leads are closed, and tell nothing of a model of open ones.
-    counts = publish_counts(
-        run, ScorerTables(run.project, scorer), conversion, scale, of_the_day=not metadata.learning.from_open_leads
-    )
+    counts = publish_counts(run, tables, conversion, scale, of_the_day=not metadata.learning.from_open_leads)
     if metadata.day == run.day:
         Registry(run, scorer).write_report(metadata, [row | {"p_date": run.day} for row in counts])
     return [] if scorer in run.project.privacy.names else counts
@@ -253,6 +251,10 @@ def _warn_if_reloaded(run: Run, leads: Leads, model: "Metadata", labelled: int) 
             f"{model.name} learned from {learned_from:,} leads, and its training day now has {labelled:,} with a label."
         )
         run.warn("training day", text, "Trigger the DAG with `retrain`.")
+
+
+def _high_score(model: "Metadata") -> float:
+    return min(max([1, *map(abs, model.evaluation.bounds)]), model.kind.highest)
 
 
 def _new_partition(run: Run) -> dict[str, str]:

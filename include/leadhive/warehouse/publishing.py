@@ -1,7 +1,7 @@
 """Decides which days of which tables are published, and is the only code that says so."""
 
 import logging
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date
 
@@ -75,16 +75,23 @@ def last_published(run: Run, table: Table, before: date | None = None) -> tuple[
 
 
 def publish(
-    run: Run, table: Table, query: str, expected_rows: int | None = None, known_columns: Collection[str] | None = None
+    run: Run,
+    table: Table,
+    query: str,
+    expected_rows: int | None = None,
+    known_columns: Collection[str] | None = None,
+    count_rows: Callable[[Query], int] | None = None,
 ) -> None:
     """Withdraws the day, overwrites it and publishes it, so that a crash never leaves it published and half written.
 
-    `known_columns` are those that the day has values for, where that differs from day to day.
+    `known_columns` are those that the day has values for, where that differs from day to day. `count_rows` counts what
+    was written, for a caller that has more use for that pass.
     """
     partition, marks = {"p_date": run.day}, Marks(run.warehouse)
     replace(run, table, partition, query, withdrawn=[table.name])
     if expected_rows is not None:
-        written = count(run.warehouse, read(run.warehouse, table.name, partition))
+        rows = read(run.warehouse, table.name, partition)
+        written = count_rows(rows) if count_rows else count(run.warehouse, rows)
         if written != expected_rows:
             raise LeadhiveError(
                 f"{table.name} got {written:,} rows for {run.day} instead of {expected_rows:,}, so it is not published."

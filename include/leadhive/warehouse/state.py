@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
-from typing import Generic, Literal, NamedTuple, TypeVar, cast
+from typing import Any, Generic, Literal, NamedTuple, TypeVar, cast
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
@@ -38,6 +38,14 @@ class Growth(BaseModel):
     size: int
     has_it_since: float
     watched_since: float
+
+
+class GradeSteps(BaseModel):
+    """The rows of count_grades.sql."""
+
+    # How many steps make a score of 1.
+    steps: float
+    rows: list[dict[str, Any]]
 
 
 class RunWarning(BaseModel):
@@ -124,6 +132,10 @@ class State:
     def running_write(self, table: str, *partition: object) -> SideFile[str]:
         """The id by which a later attempt can cancel the statement. It is empty until that has started."""
         return SideFile(self.folder / "writes" / "-".join(map(str, [table, *partition])), str)
+
+    def grade_steps(self, scorer: str, day: date) -> SideFile[GradeSteps]:
+        """From the task grade to count_grades. An XCom would show private scores, and outlive a rerun of the day."""
+        return SideFile(self.folder / "_counted" / f"{scorer}-{day}.json", GradeSteps)
 
     def offsets(self, destination: str) -> SideFile[list[tuple[int, int]]]:
         """Each Kafka partition, with the next offset to copy."""
