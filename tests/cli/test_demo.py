@@ -39,7 +39,7 @@ def test_the_demo_grades_every_lead_and_tags_every_user(tmp_path):
 @pytest.mark.slow
 @pytest.mark.xdist_group("demo")
 def test_the_real_time_demo_shows_rising_counters_and_syncs_them(tmp_path):
-    needs.program("redis-server")
+    needs.program("redis-server"), needs.program("mvn")
     lines = leadhive("demo", "--realtime", LEADHIVE_HOME=tmp_path, LEADHIVE_ENGINE=None).stdout.splitlines()
     counters = [int(line.split()[1]) for line in lines[2:-2]]
     assert counters == sorted(counters)

@@ -10,11 +10,10 @@ from playwright.sync_api import expect
 
 from leadhive import paths
 from leadhive.config.days import days_between, last_ended_day
-from leadhive.local.engine import Engine
 from leadhive.warehouse.session import Warehouse
 from tests.cluster import downloads
 from tests.cluster.company import BUCKET, PASSWORD, PREFIX, WORKERS, Company
-from tests.support import manual
+from tests.support import manual, needs
 from tests.support.browser import cells, go, logged_in
 from tests.support.command import eventually
 from tests.support.inputs import Inputs
@@ -40,7 +39,7 @@ def company(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("company")
     with Company(folder, downloads.airflow(*request.param)) as company, pytest.MonkeyPatch.context() as patch:
         company.s3, hadoop = company.start_s3()
-        hive = Engine("hive", folder)
+        hive = needs.hive(folder)
         (hive.folder / "lib").mkdir(parents=True)
         for jar in downloads.s3a_jars().glob("*aws*.jar"):
             (hive.folder / "lib" / jar.name).symlink_to(jar)

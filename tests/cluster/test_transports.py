@@ -16,7 +16,6 @@ import pytest
 
 from leadhive.errors import LeadhiveError, TransientError
 from leadhive.java import java
-from leadhive.local.engine import Engine
 from leadhive.local.processes import LOOPBACK, Service, free_port, is_listening
 from leadhive.warehouse.client import Cancel
 from leadhive.warehouse.session import Warehouse
@@ -68,7 +67,7 @@ def connect(monkeypatch):
 
 
 def test_a_password_goes_over_tls_and_only_to_a_trusted_server(connect, tls, tmp_path):
-    server, (ca_file, settings) = Engine("hive", tmp_path), tls
+    server, (ca_file, settings) = needs.hive(tmp_path), tls
     with hive(server, settings) as ports:
         for transport, port in ports.items():
             right = {"password": server.service.password, "transport": transport, "ssl": True, "ca_file": ca_file}
@@ -96,14 +95,14 @@ def test_a_password_goes_over_tls_and_only_to_a_trusted_server(connect, tls, tmp
 
 @pytest.mark.parametrize("mechanism", ["NONE", "NOSASL"])
 def test_a_server_without_passwords_is_reached_over_tls(connect, tls, tmp_path, mechanism):
-    with hive(Engine("hive", tmp_path), tls[1] | {"authentication": mechanism}) as ports:
+    with hive(needs.hive(tmp_path), tls[1] | {"authentication": mechanism}) as ports:
         for transport, port in ports.items():
             with connect(port, transport=transport, auth_mechanism=mechanism, ssl=True, ca_file=tls[0]) as session:
                 assert session.fetch("SELECT '北京' AS city") == [{"city": "北京"}]
 
 
 def test_kerberos_goes_over_tls(connect, tls, tmp_path, monkeypatch):
-    server = Engine("hive", tmp_path)
+    server = needs.hive(tmp_path)
     with kerberos.guarding(server, monkeypatch) as (guarded, log_in), hive(server, tls[1] | guarded) as ports:
         extra = {"auth_mechanism": "KERBEROS", "ssl": True, "ca_file": tls[0]}
         for transport, port in ports.items():
@@ -129,7 +128,7 @@ def pair(tls, tmp_path_factory):
         listed["authentication"] = "NONE"
         servers = []
         for mode, more in (("binary", {}), ("http", tls[1] | {"thrift.http.path": "gateway/hive"})):
-            server = Engine("hive", folder / mode)
+            server = needs.hive(folder / mode)
             servers.append((server, stack.enter_context(hive(server, listed | more | {"transport.mode": mode}))[mode]))
         yield port, servers
 

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from leadhive.local.engine import Engine
+
 
 def unavailable(reason):
     """Skips the test, except in CI, where nothing may be missing."""
@@ -12,6 +14,12 @@ def unavailable(reason):
 
 def program(name):
     return shutil.which(name) or unavailable(f"{name} is not installed")
+
+
+def hive(home):
+    """A server of the test's own, not started yet."""
+    program("java"), program("mvn")
+    return Engine("hive", home)
 
 
 def dataset(name):

@@ -5,11 +5,10 @@ import json
 import pytest
 
 from leadhive.errors import LeadhiveError, TransientError
-from leadhive.local.engine import Engine
 from leadhive.local.processes import LOOPBACK, free_port
 from leadhive.warehouse.dialect import HIVE
 from leadhive.warehouse.session import Warehouse
-from tests.support import kerberos
+from tests.support import kerberos, needs
 from tests.support.command import leadhive
 from tests.support.team import write_config
 
@@ -18,7 +17,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("hive")]
 
 @pytest.fixture(scope="module")
 def guarded(tmp_path_factory):
-    server = Engine("hive", tmp_path_factory.mktemp("guarded"))
+    server = needs.hive(tmp_path_factory.mktemp("guarded"))
     restricted = [*HIVE.session_settings, *HIVE.required_settings, "hive.cbo.enable", "tez.queue.name"]
     server.start({"hive.conf.restricted.list": ",".join(restricted), **HIVE.required_settings}, for_small_data=True)
     try:
@@ -85,7 +84,7 @@ def test_a_wrong_setting_says_what_to_change(guarded, connect, changes, kind, me
 
 @pytest.mark.full
 def test_a_server_without_sasl_does_not_hang_the_default_mode(connect, tmp_path):
-    server = Engine("hive", tmp_path)
+    server = needs.hive(tmp_path)
     server.start({"hive.server2.authentication": "NOSASL"}, for_small_data=True)
     try:
         server.wait()
@@ -135,7 +134,7 @@ def test_check_names_a_staging_that_the_server_cannot_read(guarded, connect, tmp
 
 @pytest.mark.full
 def test_kerberos_works_through_the_providers_settings(tmp_path, monkeypatch):
-    server = Engine("hive", tmp_path)
+    server = needs.hive(tmp_path)
     with kerberos.guarding(server, monkeypatch) as (settings, log_in):
         server.start(settings, for_small_data=True)
         try:
