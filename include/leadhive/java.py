@@ -20,7 +20,7 @@ ENGINE_OPTIONS = [
     "-XX:MetaspaceSize=512m",
     *(["-XX:+UseTransparentHugePages"] if sys.platform == "linux" else []),
 ]
-_INSTALL = "install Java 17 (apt install openjdk-17-jre-headless, or brew install openjdk@17)"
+_INSTALL = "install Java 17 (apt install openjdk-17-jdk-headless, or brew install openjdk@17)"
 _POM = """<project>
 <modelVersion>4.0.0</modelVersion><groupId>leadhive</groupId><artifactId>jars</artifactId><version>1</version>
 <dependencies>{}</dependencies>
