@@ -39,6 +39,13 @@ def connect(monkeypatch):
     return with_settings
 
 
+def test_a_job_of_the_embedded_hive_ships_no_large_jar(guarded, connect):
+    with connect(guarded) as session:
+        assert session.fetch("SELECT COUNT(*) AS n FROM (SELECT EXPLODE(ARRAY(1, 2, 3))) numbers") == [{"n": 3}]
+    (jar,) = (guarded.folder / "scratch/jars").glob("*.jar")
+    assert jar.stat().st_size < 100_000
+
+
 @pytest.mark.parametrize("auth", ["CUSTOM", "LDAP"])
 def test_a_password_lets_in_and_tuning_is_optional(guarded, connect, auth):
     with connect(guarded, auth) as session:

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
+from zipfile import ZipFile
 
 from leadhive import programs
 from leadhive.java import ENGINE_OPTIONS, jars, java
@@ -27,6 +28,7 @@ UNFETCHED = ["org.pac4j:pac4j-saml-opensamlv3", "org.apache.hive:hive-llap-serve
 DOUBLES = ["hadoop-client-api", "slf4j-reload4j", "slf4j-log4j12"]
 server_jars = partial(jars, "hive", _ARTIFACTS, unfetched=UNFETCHED, left_out=DOUBLES)
 
+_DAG_UTILS = "org/apache/hadoop/hive/ql/exec/tez/DagUtils.class"
 _OPENED_PACKAGES = [
     "java.sql/java.sql",
     *(f"java.base/java.{name}" for name in ("net", "io", "nio", "text", "lang", "lang.reflect")),
@@ -89,11 +91,22 @@ def launch(folder: Path, port: int, settings: Mapping[str, str]) -> tuple[list[s
         executable, password_check.newer_janino(), next(library.glob("hive-service-[0-9]*.jar"))
     )
     # hive-exec bundles its own versions of some libraries, so it comes before the other jars.
-    classpath = [folder / "conf", *library.glob("hive-exec-*.jar"), library / "*", folder / "lib" / "*", check]
+    hive_exec = next(library.glob("hive-exec-*.jar"))
+    classpath = [folder / "conf", _job_jar(hive_exec), hive_exec, library / "*", folder / "lib" / "*", check]
     command = [executable, "-Xmx4g", *ENGINE_OPTIONS]
     command += [f"-Dhive.log.dir={folder / 'logs'}", *(f"--add-opens={name}=ALL-UNNAMED" for name in _OPENED_PACKAGES)]
     command += ["-cp", os.pathsep.join(map(str, classpath)), "org.apache.hive.service.server.HiveServer2"]
     return command, {}
+
+
+def _job_jar(hive_exec: Path) -> Path:
+    """Tez copies the jar that holds DagUtils for every job. Its tasks run in the server, so one class saves 80 MB."""
+
+    def build(jar: Path) -> None:
+        with ZipFile(hive_exec) as whole, ZipFile(jar, "w") as small:
+            small.writestr(_DAG_UTILS, whole.read(_DAG_UTILS))
+
+    return programs.built_once(f"job-{hive_exec.name}", build)
 
 
 def create_metastore(executable: str, library: Path, folder: Path, version: str = "4.0.0") -> None:
