@@ -64,12 +64,11 @@ def build(project: Project) -> Iterator[DAG]:
                 )
             else:
                 grades = [tables.grade.name]
-                grade = tasks.step(steps.grade, sql=["models/grade.sql"], reads=inputs, publishes=grades)
+                grade = tasks.step(
+                    steps.grade, sql=["models/grade.sql", "models/count_grades.sql"], reads=inputs, publishes=grades
+                )
                 count_grades = tasks.step(
-                    steps.count_grades,
-                    sql=["models/count_grades.sql", "models/top_leads.sql"],
-                    reads=grades,
-                    publishes=[tables.gradecount.name],
+                    steps.count_grades, sql=["models/top_leads.sql"], reads=grades, publishes=[tables.gradecount.name]
                 )
                 monitor = tasks.step(
                     steps.monitor,
