@@ -94,6 +94,6 @@ def test_a_range_is_backfilled_for_every_daily_dag_in_order(site, tab):
     frame.get_by_role("button", name="Backfill").dblclick()
     expect(frame.locator(f'#user_profile [title^="{BEFORE}: running"]')).to_be_visible()
     assert backfilled(site, "user_profile") == backfilled(site, "scoring") == [(str(BEFORE), "success")]
-    ends = [max(run["end_date"] for run in site.airflow.runs(dag_id, "backfill")) for dag_id in DAILY]
+    ends = [max(run["end_date"] for run in site.airflow.finished(dag_id, "backfill")) for dag_id in DAILY]
     assert ends[0] < min(ends[1:])
     expect(frame.locator(f'[title="{BEFORE}: published"]')).to_have_count(len(DAILY))
