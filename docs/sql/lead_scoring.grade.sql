@@ -55,3 +55,17 @@ SELECT
     ) END AS changes
 FROM (SELECT * FROM `leadhive`.`lead_scoring_predicted` WHERE `p_date` = '2022-06-07' AND `p_run` = 'token1') AS leads
 LEFT JOIN (SELECT * FROM `leadhive`.`leadhive_scratch_token2` WHERE TRUE) AS explained ON explained.id = leads.id;
+
+-- models/count_grades.sql
+SELECT
+    grade,
+    is_open,
+    step,
+    COUNT(*) AS leads,
+    SUM(CASE WHEN split = 'holdout' THEN 1 ELSE 0 END) AS holdout_leads,
+    SUM(CASE WHEN split = 'holdout' THEN label ELSE 0 END) AS holdout_won
+FROM (
+    SELECT grade, split, label, probability, IF(split = 'open', 1, 0) AS is_open, FLOOR(probability * 1000.0D) AS step
+    FROM (SELECT * FROM `leadhive`.`lead_scoring_grade` WHERE `p_date` = '2022-06-07') AS graded
+) AS stepped
+GROUP BY grade, is_open, step;
