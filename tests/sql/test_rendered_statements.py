@@ -49,8 +49,14 @@ def without_random_names(sql, database):
     # The bounds of the shares are a model's scores.
     for bound, plain in zip(dict.fromkeys(re.findall(r"0\.\d{5,}D", sql)), (0.4, 0.3, 0.2, 0.1), strict=False):
         sql = sql.replace(bound, f"{plain}D")
-    # These are hashes of the YAML, which names the test's database.
-    return re.sub(r"(?<=[_'-])(?=\d*[a-f])[0-9a-f]{8,}|(?<=20220\d{3}-)\d{8}|(?<=_r\d_)\d{8,}", "hash", sql)
+    # A partial's name and a model's version end in a hash of the YAML, which names the test's database.
+    return re.sub(r"(?<=_)[0-9a-f]{8}(?=`)|(?<=20220\d{3}-)[0-9a-f]{8}", "hash", sql)
+
+
+@pytest.mark.parametrize("digest", ["24210113", "2a21f113"])
+def test_a_hash_is_evened_out_with_or_without_letters(digest):
+    sql = "SELECT '20220607-{0}', '199999999999' FROM `team`.`leadhive_partial_online_{0}`"
+    assert without_random_names(sql.format(digest), "team") == sql.format("hash").replace("team", "leadhive")
 
 
 def rendered(team):
